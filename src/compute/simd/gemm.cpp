@@ -1,5 +1,6 @@
 // The loops around a register tile follow Goto and van de Geijn, "Anatomy of High-Performance
-// Matrix Multiplication". Only B is packed: six rows of A are few enough streams to read in place.
+// Matrix Multiplication". Only B is packed: six rows of A are few enough streams to read as they
+// lie.
 
 #include "compute/simd/gemm.h"
 
@@ -18,11 +19,15 @@ HWY_BEFORE_NAMESPACE();
 namespace warpt::simd::HWY_NAMESPACE {
 namespace {
 
-constexpr std::size_t upcoming_rows = 2;
 // A small tile has so few products a step that every other instruction counts, most of all when
 // another thread shares the core. A large one, unrolled, loses 3% to GCC's shuffling of the sums.
 constexpr bool small_tile = WARPT_SIMD_REGISTERS == 16;
 constexpr int steps_at_once = small_tile ? 4 : 1;
+constexpr std::size_t upcoming_rows = small_tile ? 1 : 2;
+// It also feels each miss, so it reads a copy of A's rows: a power of two apart, as they often
+// are, they would share their sets of the level 1 cache with each other and be pushed out by B.
+template <class T>
+constexpr std::size_t copy_stride = GemmBlocking::most_depth + 2 * per_line<T>;
 
 template <class T>
 GemmBlocking tile_shape() {
@@ -50,13 +55,13 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
   clear_sums<T, rows>(sums);
   prefetch<2>(tile.c, rows, tile.ldc, width);
 
-  const std::size_t lda = tile.lda;
+  const std::size_t lda = small_tile ? copy_stride<T> : tile.lda;
   const T* b = tile.panel;
   const T* upcoming = tile.upcoming;
   const T* const end = tile.a + tile.depth;
   for (const T* a = tile.a; a != end; upcoming += line) {
     const std::size_t left = end - a;
-    prefetch<2>(upcoming, upcoming_rows, lda, 1);
+    prefetch<2>(upcoming, upcoming_rows, tile.lda, 1);
     if constexpr (!small_tile) prefetch<1>(a + 2 * line, rows, lda, 1);
     if (left == 2 * line) prefetch<1>(tile.c, rows, tile.ldc, width);
     const T* const line_end = a + std::min(left, line);
@@ -77,13 +82,19 @@ void multiply_block(const GemmArgs<T>& block, bool accumulate, T* packed) {
   constexpr void (*by_rows[tile_rows])(const Tile<T>&) = {multiply_tile<T, 1>, multiply_tile<T, 2>,
                                                           multiply_tile<T, 3>, multiply_tile<T, 4>,
                                                           multiply_tile<T, 5>, multiply_tile<T, 6>};
+  alignas(64) T copy[small_tile ? tile_rows * copy_stride<T> : 1];
   pack(block.b, block.ldb, block.k, block.n, packed, block.k);
   for (std::size_t row = 0; row < block.m; row += tile_rows) {
-    const auto multiply = by_rows[std::min(tile_rows, block.m - row) - 1];
+    const std::size_t rows = std::min(tile_rows, block.m - row);
+    const auto multiply = by_rows[rows - 1];
+    const T* const a = block.a + row * block.lda;
+    for (std::size_t i = 0; small_tile && i < rows; ++i) {
+      std::copy_n(a + i * block.lda, block.k, copy + i * copy_stride<T>);
+    }
     for (std::size_t column = 0; column < block.n; column += width) {
       const std::size_t upcoming =
           row + tile_rows + std::min(column / width * upcoming_rows, tile_rows - upcoming_rows);
-      multiply({.a = block.a + row * block.lda,
+      multiply({.a = small_tile ? copy : a,
                 .lda = block.lda,
                 .panel = packed + column * block.k,
                 .depth = block.k,
@@ -110,7 +121,8 @@ Gemm<T>::Gemm(Isa isa, std::size_t l2_bytes)
   // width that of reading A.
   const std::size_t elements =
       std::clamp<std::size_t>(l2_bytes / 2, 128 << 10, 1 << 20) / sizeof(T);
-  blocking_.depth = elements >= 512 * 128 ? 512 : 256;
+  constexpr std::size_t most = GemmBlocking::most_depth;
+  blocking_.depth = elements >= most * 128 ? most : most / 2;
   blocking_.columns = elements / blocking_.depth / blocking_.tile_columns * blocking_.tile_columns;
   packed_ = compute::Buffer(blocking_.depth * blocking_.columns * sizeof(T));
 }

@@ -26,6 +26,8 @@ struct GemmArgs {
 
 // How B is cut into blocks that stay in the level 2 cache.
 struct GemmBlocking {
+  static constexpr std::size_t most_depth = 512;
+
   std::size_t tile_rows;     // of C, held in registers
   std::size_t tile_columns;  // likewise
   std::size_t depth;         // rows of a block
