@@ -19,25 +19,39 @@ constexpr std::size_t floats_per_line = 16;
 // Stops the compiler from merging passes that compute the same thing.
 HWY_INLINE void end_pass() { asm volatile("" ::: "memory"); }
 
+// An array as equal parts that are walked side by side, and a tail too short for a step.
+template <std::size_t parts, std::size_t lanes>
+struct Streams {
+  static constexpr std::size_t vectors_each = vectors_per_step / parts;
+  static constexpr std::size_t step = vectors_each * lanes;
+
+  explicit Streams(std::size_t count)
+      : tail(count - count % (parts * step)), length(tail / parts) {}
+
+  HWY_INLINE std::size_t start_of(std::size_t vector) const {
+    return vector / vectors_each * length + vector % vectors_each * lanes;
+  }
+
+  std::size_t tail;
+  std::size_t length;
+};
+
 std::uint32_t read_passes(const std::uint32_t* from, std::size_t count, std::size_t passes) {
   const hn::ScalableTag<std::uint32_t> d;
   constexpr std::size_t lanes = hn::MaxLanes(d);
-  const std::size_t whole = count - count % (vectors_per_step * lanes);
   // Four streams keep more lines in flight from memory than one.
-  constexpr std::size_t streams = 4;
-  constexpr std::size_t per_stream = vectors_per_step / streams;
-  const std::size_t length = whole / streams;
+  const Streams<4, lanes> streams(count);
   hn::Vec<decltype(d)> sums[vectors_per_step];
   WARPT_UNROLL for (auto& sum : sums) sum = hn::Zero(d);
   std::uint32_t total = 0;
   for (std::size_t pass = 0; pass < passes; ++pass) {
-    for (std::size_t i = 0; i < length; i += per_stream * lanes) {
+    for (std::size_t i = 0; i < streams.length; i += streams.step) {
       WARPT_UNROLL for (std::size_t v = 0; v < vectors_per_step; ++v) {
-        const std::size_t at = v / per_stream * length + v % per_stream * lanes + i;
+        const std::size_t at = streams.start_of(v) + i;
         sums[v] = hn::Add(sums[v], hn::Load(d, from + at));
       }
     }
-    for (std::size_t i = whole; i < count; ++i) total += from[i];
+    for (std::size_t i = streams.tail; i < count; ++i) total += from[i];
     end_pass();
   }
   // Not SumOfLanes: g++ does that in signed integers, which must not wrap.
@@ -84,15 +98,13 @@ void write_passes(float* to, const Source source, std::size_t count, std::size_t
   const hn::ScalableTag<float> d;
   const hn::CappedTag<float, 1> one;
   constexpr std::size_t lanes = hn::MaxLanes(d);
-  const std::size_t whole = count - count % (vectors_per_step * lanes);
   // With one stream, prefetching costs a Zen 3 15%. With two it costs nothing.
-  constexpr std::size_t streams = stores == Stores::streaming && HWY_TARGET == HWY_AVX2 ? 2 : 1;
-  constexpr std::size_t per_stream = vectors_per_step / streams;
-  const std::size_t length = whole / streams;
+  constexpr std::size_t parts = stores == Stores::streaming && HWY_TARGET == HWY_AVX2 ? 2 : 1;
+  const Streams<parts, lanes> streams(count);
   for (std::size_t pass = 0; pass < passes; ++pass) {
-    for (std::size_t i = 0; i < length; i += per_stream * lanes) {
+    for (std::size_t i = 0; i < streams.length; i += streams.step) {
       WARPT_UNROLL for (std::size_t v = 0; v < vectors_per_step; ++v) {
-        const std::size_t at = v / per_stream * length + v % per_stream * lanes + i;
+        const std::size_t at = streams.start_of(v) + i;
         if constexpr (stores == Stores::streaming) {
           if (v * lanes % floats_per_line == 0) source.prefetch(at + 16 * floats_per_line);
           hn::Stream(source.at(d, at), d, to + at);
@@ -101,7 +113,7 @@ void write_passes(float* to, const Source source, std::size_t count, std::size_t
         }
       }
     }
-    for (std::size_t i = whole; i < count; ++i) hn::Store(source.at(one, i), one, to + i);
+    for (std::size_t i = streams.tail; i < count; ++i) hn::Store(source.at(one, i), one, to + i);
     end_pass();
   }
   if constexpr (stores == Stores::streaming) hwy::FlushStream();
