@@ -60,10 +60,7 @@ double source_deadline_seconds(std::size_t devices);
 
 using Backends = std::vector<std::shared_ptr<AcceleratorBackend>>;
 
-// Those built in, in the order that their devices are numbered, then those registered.
+// Those built in, in the order that their devices are numbered, then the plug-ins.
 Backends all_backends(const sys::Root& root);
-
-// For a program that embeds warpt. It replaces an earlier one of the same vendor.
-void register_backend(std::shared_ptr<AcceleratorBackend> backend);
 
 }  // namespace warpt::backends

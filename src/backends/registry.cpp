@@ -1,5 +1,4 @@
 #include <cstdlib>
-#include <mutex>
 
 #include "backends/backend.h"
 #include "backends/merge.h"
@@ -30,9 +29,6 @@ WARPT_BACKEND_FILES(WARPT_DECLARE)
 
 namespace {
 
-std::mutex registered_mutex;
-Backends registered;
-
 void add(Backends& backends, const Backends& more) {
   for (const auto& backend : more) {
     std::erase_if(backends,
@@ -43,18 +39,11 @@ void add(Backends& backends, const Backends& more) {
 
 }  // namespace
 
-Backends all_backends([[maybe_unused]] const sys::Root& root) {
+Backends all_backends(const sys::Root& root) {
   Backends all;
 #define WARPT_APPEND(name) add(all, name(root));
   WARPT_BACKEND_FILES(WARPT_APPEND)
-  const std::lock_guard lock(registered_mutex);
-  add(all, registered);
   return all;
-}
-
-void register_backend(std::shared_ptr<AcceleratorBackend> backend) {
-  const std::lock_guard lock(registered_mutex);
-  add(registered, {std::move(backend)});
 }
 
 // A driver that is not kept ready takes about a second to start each device.

@@ -93,9 +93,4 @@ bool Watchdog::has_stalled(const std::string& path) const {
   return stalled_.contains(path) || stalled_.contains(folder_of(path));
 }
 
-std::set<std::string> Watchdog::stalled_paths() const {
-  const std::lock_guard lock(mutex_);
-  return stalled_;
-}
-
 }  // namespace warpt::sys

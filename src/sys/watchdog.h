@@ -29,7 +29,6 @@ class Watchdog {
   bool run(const std::function<std::function<void()>()>& new_attempt);
 
   bool has_stalled(const std::string& path) const;
-  std::set<std::string> stalled_paths() const;
 
  private:
   void remember(const std::string& path);

@@ -242,11 +242,4 @@ void add_quick_sources(Sample& sample, const Counters& before, const Counters& a
   sample.interfaces = links_between(before.interfaces, after.interfaces, after.links, seconds);
 }
 
-Sample sample_between(const Counters& before, const Counters& after) {
-  Sample sample;
-  add_slow_sources(sample, before, after, SIZE_MAX);
-  add_quick_sources(sample, before, after);
-  return sample;
-}
-
 }  // namespace warpt

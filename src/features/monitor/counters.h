@@ -29,10 +29,8 @@ struct Counters {
 };
 
 // A counter that went backwards, or is in only one of the two, gives an absence and never a figure.
-Sample sample_between(const Counters& before, const Counters& after);
-
-// The two halves of sample_between. Quick sources are the few files of /proc that cost the same on
-// any machine. Slow ones are clocks, sensors, control groups, zram, RDMA ports and processes.
+// Quick sources are the few files of /proc that cost the same on any machine. Slow ones are clocks,
+// sensors, control groups, zram, RDMA ports and processes.
 void add_slow_sources(Sample& sample, const Counters& before, const Counters& after,
                       std::size_t most_processes);
 void add_quick_sources(Sample& sample, const Counters& before, const Counters& after);

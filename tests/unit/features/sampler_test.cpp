@@ -14,6 +14,13 @@ Counters at(double seconds, const CpuTime& time) {
   return {.monotonic_seconds = seconds, .cpu_times = probes::CpuTimes{time, {{0, time}}}};
 }
 
+Sample sample_between(const Counters& before, const Counters& after) {
+  Sample sample;
+  add_slow_sources(sample, before, after, SIZE_MAX);
+  add_quick_sources(sample, before, after);
+  return sample;
+}
+
 TEST(Sampler, SharesAreOfTheInterval) {
   Counters before = at(10, {.user = 100, .idle = 500});
   Counters after = at(12, {.user = 101, .system = 0.5, .idle = 500.25, .steal = 0.25});
