@@ -16,7 +16,8 @@ void require_small(std::string_view text) {
   std::size_t dots_in_line = 0, marks = 0;
   for (const char c : text) {
     if (c == '\n') dots_in_line = 0;
-    if (c == '.' && ++dots_in_line > kMostDotsInLine) throw too_deep();
+    if (c == '.' && ++dots_in_line > kMostDotsInLine)
+      throw too_many(kMostDotsInLine, "dots in a line");
     if (c == '.' || c == ',' || c == '=' || c == '[') ++marks;
   }
   if (marks > kMostValues) throw too_many(kMostValues, "values");

@@ -191,7 +191,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" fo
         ("a.yaml", ", a\n", "stray character"),
         pytest.param("a.yaml", LAUGHS, "limit of 64 MiB", id="aliases"),
         ("a.toml", "memory = 512GB\n", "line 1"),
-        pytest.param("a.toml", "a." * 100_000 + "a = 1", "64 levels deep", id="dots"),
+        pytest.param("a.toml", "a." * 100_000 + "a = 1", "2000 dots in a line", id="dots"),
         ("a.json", '{"gpu.count": 8', "not valid JSON"),
         ("a.json", '{"schema": "warpt.check/1"}', "not a saved inventory"),
     ],

@@ -96,7 +96,7 @@ SHAPES = [
             ("deep.yaml", lambda: nested(65), LEVELS),
             ("deeper.yaml", lambda: "- " * 100_000, LEVELS),
             ("deep.toml", lambda: "a = " + nested(65), LEVELS),
-            ("dotted.toml", lambda: "a." * 100_000 + "a = 1", LEVELS),
+            ("dotted.toml", lambda: "a." * 100_000 + "a = 1", "dots in a line"),
             ("keys.json", lambda: keys(10_001), KEYS),
             ("keys.yaml", lambda: "".join(f"k{i}: 0\n" for i in range(10_001)), KEYS),
             ("aliases.yaml", aliases, "expands to more than the limit of 64 MiB"),
