@@ -13,9 +13,14 @@ build:
       # Further options for CMake, such as -DWARPT_CHART_JS=FILE.
       WARPT_CMAKE_ARGS: ${{ env.get("WARPT_CMAKE_ARGS", default="") }}
     content:
-      - cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX $WARPT_CMAKE_ARGS
+      - cmake -S . -B build -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=$PREFIX
+        -DWARPT_PRECOMPILE=ON $WARPT_CMAKE_ARGS
       - cmake --build build -j $CPU_COUNT --target warpt -- -k 0
       - cmake --install build
+      # The Python package shares that command, which then starts without waiting for Python.
+      - cp -r python/warpt $SP_DIR
+      - mkdir -p $SP_DIR/warpt/_native/bin
+      - ln -sr $PREFIX/bin/warpt $SP_DIR/warpt/_native/bin
 
 requirements:
   build:
@@ -44,6 +49,7 @@ requirements:
     - opencl-headers
     - openssl
     - pugixml
+    - python
     - simdjson
     - tomlplusplus
     - yaml-cpp
@@ -52,6 +58,8 @@ requirements:
     - liblzma-devel
     - libxml2-devel
     - zlib
+  run:
+    - python
   ignore_run_exports:
     from_package:
       # Nothing links to these.
@@ -65,6 +73,7 @@ tests:
       - warpt --version
       - warpt snapshot -o machine.tar.gz
       - warpt list --root machine.tar.gz
+      - python -m warpt --version
 
 about:
   summary: What a machine has, whether it is healthy, how fast it is and whether it holds load

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import yaml
-from support.packages import VERSION, assert_serves_python, assert_validates, output
+from support.packages import VERSION, assert_serves_python, output
 from support.paths import REPOSITORY
 
 needs_micromamba = pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
@@ -30,7 +30,7 @@ def test_the_recipe_builds_a_package_that_validates(tmp_path):
     build = [tools / "bin/rattler-build", "build", "-c", "conda-forge"]
     output(*build, "--recipe", recipe, "--output-dir", channel)
     prefix = create(tmp_path / "prefix", "-c", channel, "-c", "conda-forge", "warpt")
-    assert_validates(prefix / "bin/warpt", cwd=prefix)
+    assert_serves_python(prefix)
 
 
 @needs_micromamba
