@@ -3,6 +3,8 @@ project(warpt VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "git status for hardware
 
 option(WARPT_TESTS "Build the tests" OFF)
 option(WARPT_BENCH "Build the drivers that run peer libraries for make bench" OFF)
+# Off for development, where it would hide a missing include and get in clang-tidy's way.
+option(WARPT_PRECOMPILE "Build faster, with the standard headers precompiled" ${SKBUILD})
 set(WARPT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -26,13 +28,18 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 include(cmake/layer.cmake)
+include(cmake/precompile.cmake)
 
 # Bottom to top. scripts/check_layers.py holds includes to the same order.
 foreach(layer core format sys probes backends compute workloads features views cli api)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
+  warpt_precompile(warpt_${layer})
 endforeach()
+if(WARPT_SANITIZE MATCHES fuzzer-no-link)
+  # They are not fuzzed, and counting each branch would slow their loops many times over.
+  target_compile_options(warpt_compute PRIVATE -fno-sanitize=fuzzer-no-link)
+  target_compile_options(warpt_workloads PRIVATE -fno-sanitize=fuzzer-no-link)
+endif()
 include(cmake/install.cmake)
 
 if(WARPT_TESTS)

@@ -16,11 +16,12 @@ def test_it_builds_and_installs(installer, source, tmp_path):
     output("git", "clone", REPOSITORY, clone)
     output(sys.executable, "-m", "venv", environment)
     scratch.mkdir()
-    # So that each build's paths look the same to ccache.
+    # So that each build's paths look the same to ccache, which passes over precompiled headers.
     variables = os.environ | {
         "CCACHE_BASEDIR": tmp_path,
         "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
         "SKBUILD_BUILD_DIR": "build",
+        "SKBUILD_CMAKE_DEFINE": "WARPT_PRECOMPILE=OFF",
         "TMPDIR": scratch,
         "UV_CACHE_DIR": scratch,
         "VIRTUAL_ENV": environment,
