@@ -10,7 +10,7 @@ NATIVE_SOURCES = $(shell git ls-files '*.h' '*.c' '*.cpp')
 
 .PHONY: run build build-tests install dist docs test test-integration test-gpu lint format bench clean
 .PHONY: test-release test-install test-dist test-pip test-conda test-sanitize release-tools
-.PHONY: python-records test-trust trust fuzz
+.PHONY: python-records test-trust trust fuzz configure-sanitize test-threads
 .NOTPARALLEL:
 
 run: build
@@ -50,8 +50,8 @@ test-integration: build-tests
 test-gpu: build-tests
 	$(PYTEST) tests/gpu
 
-# The slow checks. Each of the last three builds warpt afresh.
-test-release: test-trust test-install test-dist test-pip test-conda test-sanitize
+# The slow checks. Each of the last four builds warpt afresh.
+test-release: test-trust test-install test-dist test-pip test-conda test-sanitize test-threads
 
 release-tools: $(VENV)/packaging-installed
 	@scripts/install-packages build release
@@ -76,19 +76,36 @@ trust: build-tests
 	WARPT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(VENV)/bin/python -m trust.page >$(BUILD)/trust.md
 	mv $(BUILD)/trust.md docs
 
-# make fuzz ONLY="archive prices" SECONDS=60
-SECONDS ?= 600
-fuzz: build-tests
-	@scripts/install-packages fuzz
-	CC=clang-22 CXX=clang++-22 $(CMAKE) -B $(BUILD)-fuzz -DWARPT_TESTS=ON \
-	  -DWARPT_SANITIZE=fuzzer-no-link,address,undefined
-	cmake --build $(BUILD)-fuzz -j $(JOBS) --target fuzzer
-	WARPT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(VENV)/bin/python -m fuzz.campaign $(BUILD)-fuzz $(SECONDS) $(ONLY)
+# $(call sanitized,FOLDER) configures an unoptimised build. It is Clang's because a child
+# forked under GCC 12's sanitizers can inherit their allocator locked.
+sanitized = scripts/install-packages build test sanitize && CC=clang-22 CXX=clang++-22 $(CMAKE) -B $(1) \
+  -DCMAKE_BUILD_TYPE=Sanitize -DWARPT_TESTS=ON -DWARPT_PRECOMPILE=ON
+
+configure-sanitize:
+	@$(call sanitized,$(BUILD)-sanitize) -DWARPT_SANITIZE=fuzzer-no-link,address,undefined
 
 # Every unit and command test again, under AddressSanitizer and UBSan.
-test-sanitize:
-	$(CMAKE) -B $(BUILD)-sanitize -DCMAKE_BUILD_TYPE=Sanitize -DWARPT_SANITIZE=address,undefined
+test-sanitize: configure-sanitize
 	WARPT_SANITIZED=1 $(MAKE) test BUILD=$(BUILD)-sanitize
+
+# The pool, the sampler and the server under ThreadSanitizer. Its reports go to files, so that one
+# from a server that a test then kills is not lost.
+THREADS = $(abspath $(BUILD))-threads
+test-threads: export TSAN_OPTIONS = die_after_fork=0 log_path=$(THREADS)/race
+test-threads: $(VENV)/installed
+	@$(call sanitized,$(THREADS)) -DWARPT_SANITIZE=thread
+	cmake --build $(THREADS) -j $(JOBS)
+	rm -f $(THREADS)/race.*
+	$(THREADS)/tests/compute_test --gtest_brief=1 --gtest_filter='*Pool*:*Barrier*:*Gemm*'
+	$(THREADS)/tests/features_test --gtest_brief=1 --gtest_filter='Sampler*'
+	WARPT_SANITIZED=1 WARPT_BUILD=$(THREADS) $(VENV)/bin/pytest $(addprefix tests/command/test_,monitor.py serve.py)
+	@! cat $(THREADS)/race.* 2>/dev/null
+
+# make fuzz ONLY="archive prices" SECONDS=60
+SECONDS ?= 600
+fuzz: build-tests configure-sanitize
+	cmake --build $(BUILD)-sanitize -j $(JOBS) --target fuzzer
+	WARPT_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests $(VENV)/bin/python -m fuzz.campaign $(BUILD)-sanitize $(JOBS) $(SECONDS) $(ONLY)
 
 lint: build-tests
 	@scripts/install-packages lint bench
@@ -129,7 +146,7 @@ bench: $(VENV)/installed
 	@WARPT_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m bench $(ONLY)
 
 clean:
-	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitize fuzz arm arm-libraries macos)
+	rm -rf $(BUILD) $(addprefix $(BUILD)-,sanitize threads arm arm-libraries macos)
 
 $(VENV)/installed: requirements-dev.txt
 	@scripts/install-packages test
