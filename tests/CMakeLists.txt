@@ -26,6 +26,10 @@ target_compile_options(timer_example PRIVATE -O2 -Wpedantic -Wconversion -Wshado
 add_subdirectory(fuzz)
 
 # Stand-ins for vendor libraries: each folder builds its own.
+if(WARPT_SANITIZE MATCHES undefined)
+  # As with the real libraries, callers know the ABI of each function, not its C++ type.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
+endif()
 file(GLOB standins CONFIGURE_DEPENDS standins/*/CMakeLists.txt)
 foreach(standin ${standins})
   get_filename_component(folder ${standin} DIRECTORY)

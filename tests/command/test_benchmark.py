@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support.command import document, run
+from support.command import document, run, unsanitized
 from support.paths import WARPT
 
 
@@ -160,7 +160,7 @@ def flip_a_bit_in_the_largest_mapping(pid):
         os.pwrite(memory.fileno(), bytes([byte ^ 0x40]), address)
 
 
-@pytest.mark.skipif("WARPT_SANITIZED" in os.environ, reason="shadow memory is the largest mapping")
+@unsanitized
 @pytest.mark.parametrize("variant", ["triad", "read"])
 def test_a_flipped_bit_exits_1_with_no_figure(variant):
     arguments = f"bench -w bandwidth --variant {variant} -s 16000000 --threads 1 --duration 1m"

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import document, run
+from support.command import document, run, unsanitized
 from support.paths import REPOSITORY, SHARED, WARPT, needs_shared
 from support.profile import profile, profiled, why
 from support.running import wait_for
@@ -284,6 +284,7 @@ print(*resource.getrusage(resource.RUSAGE_SELF), flush=True); os._exit(0)
         assert observed["task_clock_seconds"] > 0.05
 
 
+@unsanitized
 def test_processes_that_live_together_are_added_up():
     code = """
 import os, sys, time

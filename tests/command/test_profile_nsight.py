@@ -1,7 +1,7 @@
 """Nsight Compute's CSV in each of its forms, and `--ncu` with a stand-in for the tool."""
 
 import pytest
-from support.command import run
+from support.command import run, unsanitized
 from support.paths import SHARED, needs_shared
 from support.profile import METRICS, nsight, profile, profiled, raw_page, why
 
@@ -144,6 +144,7 @@ def test_a_file_beside_a_command(tmp_path):
     assert report["cpu_memory"]["rss_peak_mb"] > 0
 
 
+@unsanitized
 def test_reading_a_large_file_is_not_counted_as_the_commands_memory(tmp_path):
     unread = [(f"other_metric_{index}", "", "1") for index in range(2000)]
     report = imported(tmp_path, raw_page(["k"] * 400, METRICS + unread), "--", "true")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import gpu_runtime
-from support.command import run
+from support.command import run, unsanitized
 from support.profile import nsight, profile, raw_page, why
 from support.running import running, wait_for
 
@@ -24,6 +24,7 @@ def workload(*arguments, **options):
 
 
 @two_cpus
+@unsanitized
 def test_gemm_has_a_roofline_and_a_pool():
     report = workload("-w", "gemm", "--shape", "256,256,256", "--threads", 2, "--heap")
     timing, rate, roofs, pool = (

@@ -9,15 +9,11 @@ import time
 from pathlib import Path
 
 import pytest
-from support.command import document, run
+from support.command import document, run, unsanitized
 from support.running import buffers, control_group, flip_bit, running, stuck_word, wait_for
 
 MIB = 1 << 20
 SMALL = ("--memory", "32MiB", "--threads", 1)
-
-unsanitized = pytest.mark.skipif(
-    bool(os.environ.get("WARPT_SANITIZED")), reason="sanitizers need memory of their own"
-)
 
 
 def found(report, finding_id, target):

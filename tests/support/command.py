@@ -4,7 +4,13 @@ import json
 import os
 import subprocess
 
+import pytest
+
 from support.paths import WARPT
+
+unsanitized = pytest.mark.skipif(
+    "WARPT_SANITIZED" in os.environ, reason="sanitizers bring their own allocator and memory"
+)
 
 
 def run(*arguments, env=None, timeout=60, **options):
