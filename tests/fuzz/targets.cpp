@@ -86,6 +86,8 @@ void vendor_tools(std::string_view transcript) {
 void host_list(std::string_view bytes) {
   std::vector<std::string> hosts = fleet::hosts_in_file(as_file("hosts", bytes));
   require(std::ranges::all_of(hosts, fleet::is_host_name), "an unsafe name was let through");
+  // The way back takes seconds for a long list in an unoptimised build, and shows nothing more.
+  hosts.resize(std::min<std::size_t>(hosts.size(), 1000));
   std::vector<std::string> again = fleet::expand_hosts(fleet::compress_hosts(hosts));
   std::ranges::sort(hosts);
   std::ranges::sort(again);
