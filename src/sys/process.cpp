@@ -14,6 +14,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "sys/clock.h"
 #include "sys/descriptor.h"
 #include "sys/files.h"
@@ -79,7 +80,10 @@ class Child {
     const double deadline = now() + options_.deadline_seconds;
     double pause = 20e-6;
     while (!reap()) {
-      if (result_.output.size() > options_.output_limit) return ended(Ending::too_much_output);
+      if (result_.output.size() > options_.output_limit) {
+        result_.errors = "over " + format_bytes(options_.output_limit);
+        return ended(Ending::too_much_output);
+      }
       if (options_.cancel ? options_.cancel() : interrupted()) return ended(Ending::cancelled);
       if (now() > deadline) return ended(Ending::timed_out);
       if (output_ || errors_) {
@@ -149,7 +153,7 @@ class Child {
 std::string ProcessResult::describe() const {
   if (ending == Ending::timed_out) return "did not answer in time";
   if (ending == Ending::cancelled) return "was interrupted";
-  if (ending == Ending::too_much_output) return "printed too much";
+  if (ending == Ending::too_much_output) return "printed too much: " + errors;
   const auto last_words = lines(errors);
   const std::string said =
       last_words.empty() ? "" : ": " + std::string(last_words.back().substr(0, 300));

@@ -23,8 +23,9 @@ TEST(Process, GivesOutputErrorsAndStatus) {
 
 TEST(Process, EndsOneThatHangsOrFloods) {
   EXPECT_EQ(run_program({"sleep", "600"}, {.deadline_seconds = 0.05})->ending, Ending::timed_out);
-  EXPECT_EQ(run_program({"yes"}, {.deadline_seconds = 60, .output_limit = 1 << 20})->ending,
-            Ending::too_much_output);
+  const auto flood = run_program({"yes"}, {.deadline_seconds = 60, .output_limit = 1 << 20});
+  EXPECT_EQ(flood->ending, Ending::too_much_output);
+  EXPECT_EQ(flood->describe(), "printed too much: over 1 MiB");
   EXPECT_EQ(run_program({"sleep", "600"}, {.cancel = [] { return true; }})->ending,
             Ending::cancelled);
 }
