@@ -3,6 +3,10 @@
 #include "cli/run.h"
 
 int main(int argc, char** argv) {
-  // No static destructors: a thread that is stuck on a dead device may still wake and use them.
-  _exit(warpt::cli::run({argv + 1, argv + argc}));
+  const int status = warpt::cli::run({argv + 1, argv + argc});
+  // A thread that is stuck on a dead device may keep the process, and so its pipes, from ending.
+  close(STDOUT_FILENO);
+  close(STDERR_FILENO);
+  // No static destructors: such a thread may still wake and use them.
+  _exit(status);
 }

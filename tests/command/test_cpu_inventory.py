@@ -82,7 +82,7 @@ def test_only_vector_extensions_are_listed(machine):
     assert machine.list()["cpu"]["instruction_sets"] == ["avx2", "amx_bf16"]
 
 
-def test_a_file_that_hangs_costs_only_its_own_value(machine):
+def test_a_pipe_in_a_recording_costs_only_its_own_value(machine):
     machine.path("proc/cpuinfo").unlink()
     os.mkfifo(machine.path("proc/cpuinfo"))
     listed = machine.list()

@@ -166,3 +166,26 @@ def test_addresses_of_a_real_interface(namespace):
     (near,) = [link for link in links if link["name"] == "near"]
     assert near["addresses"] == ["10.9.8.7/22", "10.9.0.1/32"]
     assert (near["kind"], near["mtu_bytes"], near["rate_gbps"]) == ("virtual", 4000, None)
+
+
+def hang_pci_devices(namespace, mode, count):
+    namespace.shell("mount -t tmpfs none /sys/bus; mkdir -p /sys/bus/pci/devices")
+    for bus, hung in enumerate(namespace.hang(mode, count)):
+        namespace.shell(f"ln -s {hung} /sys/bus/pci/devices/0000:0{bus}:00.0")
+
+
+def test_the_output_ends_though_a_read_cannot_be_killed(namespace):
+    hang_pci_devices(namespace, "mute", 1)
+    script = f"{WARPT} list pci --format json & exec >&-"
+    command = [*namespace.enter, "sh", "-c", script]
+    result = subprocess.run(command, stdout=subprocess.PIPE, timeout=DEADLINE)
+    assert "timed_out" in str(json.loads(result.stdout)["pci"])
+
+
+def test_a_bus_on_which_everything_hangs_says_so(namespace):
+    hang_pci_devices(namespace, "deaf", 5)
+    pci = namespace.warpt("list", "pci")["pci"]
+    assert pci["devices"] is None
+    assert pci["absent"]["devices"]["reason"] == "timed_out"
+    (found,) = findings(namespace.warpt("check", "pci"), "pci.link_width")
+    assert "did not answer" in found["summary"]

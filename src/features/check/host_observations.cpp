@@ -32,11 +32,20 @@ HostObservations observe_host(const sys::Root& root,
                               const std::function<bool(CheckTarget)>& wants) {
   using Scope = probes::SensorReader::Scope;
   HostObservations seen;
-  if (wants(CheckTarget::cpu)) seen.cpu = sys::guarded(root, read_cpu_health).value_or({});
-  if (wants(CheckTarget::memory)) {
-    seen.memory = sys::guarded(root, read_memory_health).value_or({});
+  if (wants(CheckTarget::cpu)) {
+    const auto cpu = sys::guarded(root, read_cpu_health);
+    const Absence& why = cpu.absence();
+    seen.cpu = cpu.value_or({why, {}, why, {why, why, why, why}});
   }
-  if (wants(CheckTarget::pci)) seen.pci = sys::guarded(root, read_pci_health).value_or({});
+  if (wants(CheckTarget::memory)) {
+    const auto memory = sys::guarded(root, read_memory_health);
+    const Absence& why = memory.absence();
+    seen.memory = memory.value_or({why, why, {why, why}});
+  }
+  if (wants(CheckTarget::pci)) {
+    const auto pci = sys::guarded(root, read_pci_health);
+    seen.pci = pci.value_or({pci.absence()});
+  }
   if (wants(CheckTarget::cpu) || wants(CheckTarget::system)) {
     const Scope scope = wants(CheckTarget::system) ? Scope::all : Scope::cpu;
     seen.sensors = sys::guarded(

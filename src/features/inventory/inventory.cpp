@@ -4,6 +4,7 @@
 #include <future>
 
 #include "backends/survey.h"
+#include "core/unread.h"
 #include "sys/guarded.h"
 #include "sys/identity.h"
 
@@ -15,10 +16,9 @@ bool wants(const InventoryOptions& options, Section section) {
   return options.all || (section != Section::pci && section != Section::sensors);
 }
 
-// A probe that never gets through leaves its readings unmeasured.
 template <class Probe>
 auto probed(const sys::Root& root, Probe probe) {
-  return sys::guarded(root, probe).value_or({});
+  return or_unread(sys::guarded(root, probe));
 }
 
 }  // namespace
