@@ -277,6 +277,12 @@ def test_links_that_were_never_connected_are_not_applicable(tmp_path):
     assert findings(checked(nvml("h100-x8", tmp_path, lone_guest)), "gpu.nvlink") == []
 
 
+@pytest.mark.parametrize(("state", "accused"), [(2, []), (0, ["gpu3"])])
+def test_a_sleeping_link_is_not_down(tmp_path, state, accused):
+    env = nvml("h100-x8", tmp_path, f"[3]\nlink4.up = 0\nlink4.field165 = {state}")
+    assert [alarm["target"] for alarm in alarms(checked(env))] == accused
+
+
 def test_a_guest_with_part_of_a_board_has_no_link_fault(tmp_path):
     guest = (
         "[driver]\ncount = 2\n[all]\nname = Tesla V100-SXM2-16GB\nvirtualization = 1\n"

@@ -51,6 +51,7 @@ using Count = unsigned long long;
   C(kLinkRecovery, 1, NVML_NVLINK_ERROR_DL_RECOVERY) \
   C(kLinkCrc, 2, NVML_NVLINK_ERROR_DL_CRC_FLIT) \
   C(kLinkActive, 1, NVML_FEATURE_ENABLED) \
+  C(kLinkAsleep, 2, NVML_NVLINK_STATE_SLEEP) \
   C(kPeerIsSwitch, 2, NVML_NVLINK_DEVICE_TYPE_SWITCH) \
   C(kPassThrough, 1, NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH) \
   C(kVirtualGpu, 2, NVML_GPU_VIRTUALIZATION_MODE_VGPU) \
@@ -88,6 +89,7 @@ using Count = unsigned long long;
   C(kFieldLinkReplay, 161, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY) \
   C(kFieldLinkRecovery, 162, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY) \
   C(kFieldLinkCrc, 163, NVML_FI_DEV_NVLINK_ERROR_DL_CRC) \
+  C(kFieldLinkState, 165, NVML_FI_DEV_NVLINK_GET_STATE) \
   C(kFieldShutdownMargin, 193, NVML_FI_DEV_TEMPERATURE_SHUTDOWN_TLIMIT) \
   C(kFieldSlowdownMargin, 194, NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT) \
   C(kFieldLinkReceiveErrors, 208, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS) \

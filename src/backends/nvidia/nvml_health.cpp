@@ -77,7 +77,10 @@ Reading<std::vector<PeerLink>> read_links(const Library& nvml, Device device) {
   for (unsigned index = 0; index < count; ++index) {
     const auto state = nvml.get(DeviceGetNvLinkState, device, index);
     if (state) {
-      links.push_back(read_link(nvml, device, index, *state == kLinkActive));
+      // An idle link may sleep to save power, which only the field can tell from being down.
+      const bool up =
+          *state == kLinkActive || nvml.field(device, kFieldLinkState, index).is(kLinkAsleep);
+      links.push_back(read_link(nvml, device, index, up));
     } else if (state.absence().reason != Reason::not_supported) {
       return state.absence();
     }

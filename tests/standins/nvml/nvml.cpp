@@ -269,7 +269,7 @@ int nvmlDeviceGetGpuFabricInfoV(Device d, FabricV2* out) {
 int nvmlDeviceGetFieldValues(Device d, int count, FieldValue* fields) {
   for (FieldValue* field = fields; field < fields + count; ++field) {
     const std::string key = with("field", static_cast<int>(field->id));
-    const bool of_link = field->id >= kFieldLinkReplay && field->id <= kFieldLinkCrc;
+    const bool of_link = field->id >= kFieldLinkReplay && field->id <= kFieldLinkState;
     field->type = kValueSigned;
     field->value.wide = 0x7777777777777777;
     field->result =
