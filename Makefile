@@ -88,8 +88,8 @@ configure-sanitize:
 test-sanitize: configure-sanitize
 	WARPT_SANITIZED=1 $(MAKE) test BUILD=$(BUILD)-sanitize
 
-# The pool, the sampler and the server under ThreadSanitizer. Its reports go to files, so that one
-# from a server that a test then kills is not lost.
+# The pool, the sampler, the server and a fleet's readers under ThreadSanitizer. Its reports go to
+# files, so that one from a server that a test then kills is not lost.
 THREADS = $(abspath $(BUILD))-threads
 test-threads: export TSAN_OPTIONS = die_after_fork=0 log_path=$(THREADS)/race
 test-threads: $(VENV)/installed
@@ -98,7 +98,7 @@ test-threads: $(VENV)/installed
 	rm -f $(THREADS)/race.*
 	$(THREADS)/tests/compute_test --gtest_brief=1 --gtest_filter='*Pool*:*Barrier*:*Gemm*'
 	$(THREADS)/tests/features_test --gtest_brief=1 --gtest_filter='Sampler*'
-	WARPT_SANITIZED=1 WARPT_BUILD=$(THREADS) $(VENV)/bin/pytest $(addprefix tests/command/test_,monitor.py serve.py)
+	WARPT_SANITIZED=1 WARPT_BUILD=$(THREADS) $(VENV)/bin/pytest $(addprefix tests/command/test_,monitor.py serve.py fleet_report.py)
 	@! cat $(THREADS)/race.* 2>/dev/null
 
 # make fuzz ONLY="archive prices" SECONDS=60
