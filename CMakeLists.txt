@@ -35,6 +35,10 @@ foreach(layer core format sys probes backends compute workloads features views c
   add_subdirectory(src/${layer})
   warpt_precompile(warpt_${layer})
 endforeach()
+# These run once through and time nothing, so they cost what it takes to map their code.
+foreach(layer probes backends views cli)
+  target_compile_options(warpt_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
 if(WARPT_SANITIZE MATCHES fuzzer-no-link)
   # They are not fuzzed, and counting each branch would slow their loops many times over.
   target_compile_options(warpt_compute PRIVATE -fno-sanitize=fuzzer-no-link)

@@ -63,9 +63,10 @@ Reading<std::string> Section::text(std::string_view paths) const {
 Reading<double> Section::number(std::string_view paths, std::string_view unit) const {
   constexpr double kLargest = 1e12;
   return text(paths).then([unit](const std::string& said) -> Reading<double> {
-    const auto value =
-        said.ends_with(unit) ? to_real(said.substr(0, said.size() - unit.size())) : std::nullopt;
-    if (value && *value < kLargest && (*value >= 0 || unit == "C")) return *value;
+    if (said.ends_with(unit)) {
+      const auto value = to_real(said.substr(0, said.size() - unit.size()));
+      if (value && *value < kLargest && (*value >= 0 || unit == "C")) return *value;
+    }
     return Absence{Reason::malformed, "nvidia-smi printed '" + said.substr(0, 40) + "'"};
   });
 }
