@@ -1,5 +1,7 @@
 #include "compute/simd/stream.h"
 
+#include <algorithm>
+
 #include "compute/simd/dispatch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,7 +24,7 @@ HWY_INLINE void end_pass() { asm volatile("" ::: "memory"); }
 // An array as equal parts that are walked side by side, and a tail too short for a step.
 template <std::size_t parts, std::size_t lanes>
 struct Streams {
-  static constexpr std::size_t vectors_each = vectors_per_step / parts;
+  static constexpr std::size_t vectors_each = std::max<std::size_t>(1, vectors_per_step / parts);
   static constexpr std::size_t step = vectors_each * lanes;
 
   explicit Streams(std::size_t count)
@@ -36,19 +38,21 @@ struct Streams {
   std::size_t length;
 };
 
+template <ReadStreams how_many>
 std::uint32_t read_passes(const std::uint32_t* from, std::size_t count, std::size_t passes) {
   const hn::ScalableTag<std::uint32_t> d;
   constexpr std::size_t lanes = hn::MaxLanes(d);
-  // Four streams keep more lines in flight from memory than one.
-  const Streams<4, lanes> streams(count);
+  constexpr auto parts = static_cast<std::size_t>(how_many);
+  constexpr std::size_t loads = std::max(parts, vectors_per_step);
+  const Streams<parts, lanes> streams(count);
   hn::Vec<decltype(d)> sums[vectors_per_step];
   WARPT_UNROLL for (auto& sum : sums) sum = hn::Zero(d);
   std::uint32_t total = 0;
   for (std::size_t pass = 0; pass < passes; ++pass) {
     for (std::size_t i = 0; i < streams.length; i += streams.step) {
-      WARPT_UNROLL for (std::size_t v = 0; v < vectors_per_step; ++v) {
-        const std::size_t at = streams.start_of(v) + i;
-        sums[v] = hn::Add(sums[v], hn::Load(d, from + at));
+      WARPT_UNROLL for (std::size_t v = 0; v < loads; ++v) {
+        auto& sum = sums[v % vectors_per_step];
+        sum = hn::Add(sum, hn::Load(d, from + streams.start_of(v) + i));
       }
     }
     for (std::size_t i = streams.tail; i < count; ++i) total += from[i];
@@ -56,9 +60,9 @@ std::uint32_t read_passes(const std::uint32_t* from, std::size_t count, std::siz
   }
   // Not SumOfLanes: g++ does that in signed integers, which must not wrap.
   WARPT_UNROLL for (const auto& sum : sums) {
-    HWY_ALIGN std::uint32_t parts[lanes];
-    hn::Store(sum, d, parts);
-    for (const std::uint32_t part : parts) total += part;
+    HWY_ALIGN std::uint32_t by_lane[lanes];
+    hn::Store(sum, d, by_lane);
+    for (const std::uint32_t lane : by_lane) total += lane;
   }
   return total;
 }
@@ -144,9 +148,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace warpt::simd {
 
-std::uint32_t stream_read(Isa isa, const std::uint32_t* from, std::size_t count,
-                          std::size_t passes) {
-  return WARPT_SIMD_SELECT(isa, read_passes)(from, count, passes);
+std::uint32_t stream_read(Isa isa, const std::uint32_t* from, std::size_t count, std::size_t passes,
+                          ReadStreams streams) {
+  const auto read = streams == ReadStreams::many
+                        ? WARPT_SIMD_SELECT(isa, read_passes<ReadStreams::many>)
+                        : WARPT_SIMD_SELECT(isa, read_passes<ReadStreams::few>);
+  return read(from, count, passes);
 }
 
 void stream_copy(Isa isa, Stores stores, float* to, const float* from, std::size_t count,

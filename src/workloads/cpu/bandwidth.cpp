@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <limits>
 #include <utility>
 
 #include "compute/buffer.h"
@@ -26,6 +27,13 @@ float input(std::size_t array, std::size_t index) {
   return static_cast<float>(static_cast<std::int32_t>(place * 2654435761U >> 12));
 }
 
+// How the arrays are gone over.
+struct Access {
+  simd::Isa isa;
+  simd::Stores stores = simd::Stores::cached;
+  simd::ReadStreams streams = simd::ReadStreams::few;
+};
+
 // One thread's part of the arrays, in memory that it touched first. Array 0 is the one written.
 class Part {
  public:
@@ -45,16 +53,20 @@ class Part {
       sum_of_pass_ += std::bit_cast<std::uint32_t>(input(0, i));
   }
 
-  void run(simd::Isa isa, simd::Stores stores, std::uint64_t passes) {
+  void run(const Access& how, std::uint64_t passes) {
     if (variant_ == Variant::copy)
-      return stream_copy(isa, stores, array(0), array(1), count_, passes);
+      return stream_copy(how.isa, how.stores, array(0), array(1), count_, passes);
     if (variant_ == Variant::triad) {
-      return stream_triad(isa, stores, array(0), array(1), array(2), scale, count_, passes);
+      return stream_triad(how.isa, how.stores, array(0), array(1), array(2), scale, count_, passes);
     }
     // An odd number of passes cannot multiply an error away, so an even one is done as two.
     const std::uint64_t odd = passes - 1 + passes % 2;
-    read(isa, odd);
-    if (passes > odd) read(isa, 1);
+    read(how, odd);
+    if (passes > odd) read(how, 1);
+  }
+
+  std::uint32_t sum_of(const Access& how, std::uint64_t passes) const {
+    return stream_read(how.isa, memory_.as<std::uint32_t>().data(), count_, passes, how.streams);
   }
 
   std::optional<std::string> verify() {
@@ -85,8 +97,8 @@ class Part {
     return input(1, i) + (variant_ == Variant::triad ? scale : 0) * input(2, i);
   }
 
-  void read(simd::Isa isa, std::uint64_t passes) {
-    const std::uint32_t sum = stream_read(isa, memory_.as<std::uint32_t>().data(), count_, passes);
+  void read(const Access& how, std::uint64_t passes) {
+    const std::uint32_t sum = sum_of(how, passes);
     const auto expected_sum = static_cast<std::uint32_t>(sum_of_pass_ * passes);
     if (sum != expected_sum) {
       misread_ = fmt::format("{} bytes at {} summed to {:#010x}, expected {:#010x}",
@@ -108,7 +120,7 @@ class Bandwidth : public Workload {
  public:
   Bandwidth(CpuDevice& device, const Request& request)
       : pool_(device.pool()),
-        isa_(device.isa()),
+        access_{device.isa()},
         variant_(request.variant == "read"   ? Variant::read
                  : request.variant == "copy" ? Variant::copy
                                              : Variant::triad),
@@ -118,9 +130,10 @@ class Bandwidth : public Workload {
         request.size.value_or((device.dram_test_bytes() + element_bytes - 1) / element_bytes);
     const double bytes = static_cast<double>(size) * element_bytes;
     const auto level = device.caches().level_holding(bytes);
-    if (level && level->ends_with("DRAM")) stores_ = simd::Stores::streaming;
+    from_dram_ = level && level->ends_with("DRAM");
+    if (from_dram_) access_.stores = simd::Stores::streaming;
     plan_ = {.title = level ? *level + " " + request.variant : request.variant,
-             .engine = std::string(name_of(isa_)),
+             .engine = std::string(name_of(access_.isa)),
              .headline = Headline::bandwidth_gbs,
              .size = size,
              .precision = Precision::fp32,
@@ -134,10 +147,11 @@ class Bandwidth : public Workload {
       const std::size_t count = compute::split(plan_.size, pool_.size(), worker, 128).size();
       parts_[worker] = std::make_unique<Part>(variant_, count);
     });
+    if (from_dram_ && variant_ == Variant::read) choose_streams();
   }
 
   double run(std::uint64_t iterations) override {
-    return pool_.run([&](std::size_t worker) { parts_[worker]->run(isa_, stores_, iterations); });
+    return pool_.run([&](std::size_t worker) { parts_[worker]->run(access_, iterations); });
   }
 
   std::optional<std::string> verify() override {
@@ -158,10 +172,24 @@ class Bandwidth : public Workload {
   }
 
  private:
+  // By trial, since it depends on the core and on how many share the memory. Many streams read a
+  // sixth more on one Ice Lake core.
+  void choose_streams() {
+    using enum simd::ReadStreams;
+    double least_seconds = std::numeric_limits<double>::infinity();
+    for (const simd::ReadStreams streams : {few, many, few, many}) {
+      const Access trial{.isa = access_.isa, .streams = streams};
+      const double seconds =
+          pool_.run([&](std::size_t worker) { parts_[worker]->sum_of(trial, 1); });
+      if (seconds < least_seconds) access_.streams = streams;
+      least_seconds = std::min(least_seconds, seconds);
+    }
+  }
+
   compute::ThreadPool& pool_;
-  simd::Isa isa_;
+  Access access_;
   Variant variant_;
-  simd::Stores stores_ = simd::Stores::cached;
+  bool from_dram_ = false;
   std::vector<std::unique_ptr<Part>> parts_;
 };
 

@@ -19,9 +19,11 @@ TEST_P(StreamTest, ReadSumsEveryElementInEveryPass) {
   const auto values = buffer.as<std::uint32_t>();
   std::ranges::generate(values, [next = 1U]() mutable { return next *= 2654435761U; });
   for (const std::size_t count : counts) {
-    EXPECT_EQ(stream_read(GetParam(), values.data(), count, 3),
-              3 * std::accumulate(values.data(), values.data() + count, 0U))
-        << count;
+    for (const ReadStreams streams : {ReadStreams::few, ReadStreams::many}) {
+      EXPECT_EQ(stream_read(GetParam(), values.data(), count, 3, streams),
+                3 * std::accumulate(values.data(), values.data() + count, 0U))
+          << count;
+    }
   }
 }
 
