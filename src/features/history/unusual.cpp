@@ -18,6 +18,9 @@ namespace {
 
 constexpr const char* kId = "history.usual";
 constexpr std::size_t kMostBlamed = 3;
+// On a healthy guest, its neighbours have steadily taken 27% of the memory's speed and 61% of the
+// disk's for the length of a run.
+constexpr double kMostLostToGuestsPercent = 75;
 
 // The changes that can alter a speed, in the words of a sentence.
 struct Suspect {
@@ -60,7 +63,7 @@ class Judge {
 
   Reading<Usual> usual_for(const Figure& figure) { return usual_of(points_[figure.fingerprint]); }
 
-  Finding describe(const Figure& figure, const Usual& usual, bool on_gpu) {
+  Finding describe(const RunReport& run, const Figure& figure, const Usual& usual) {
     const double lost = percent_below(usual, figure.value, figure.lower_is_better);
     // A run whose fastest sample was about as usual was held up, and is not slow.
     const double lost_at_best = 100 - (100 - lost) * figure.best_ratio.value_or(1);
@@ -68,19 +71,34 @@ class Judge {
     Finding finding{
         .id = kId,
         .target = figure.name,
-        .status = sure ? Status::warn : Status::info,
+        .status = Status::info,
         .summary = fmt::format("{:.0f}% below this machine's usual", lost),
         .evidence = {fmt::format("{} {} now; {} is the median of {} runs, which vary by {:.1f}%",
                                  format_figure(figure.value), figure.unit,
                                  format_figure(usual.value), usual.runs, usual.spread_percent)},
         .fix = "Run it again on an idle machine, and see when it began: warpt history trend " +
                figure.fingerprint};
-    blame(figure, usual, on_gpu, finding);
-    if (!sure) finding.summary += "; but the run was noisy";
+    const bool changed = blame(figure, usual, run.benchmark.device.has_value(), finding);
+    if (!sure) {
+      finding.summary += "; but the run was noisy";
+    } else if (!changed && lost <= kMostLostToGuestsPercent && shared_with_guests(run, figure)) {
+      finding.summary += "; but other virtual machines may share it";
+    } else {
+      finding.status = Status::warn;
+    }
     return finding;
   }
 
  private:
+  bool shared_with_guests(const RunReport& run, const Figure& figure) const {
+    const auto hypervisor = facts_.find("system.hypervisor");
+    const auto is_named = [](const Fact& fact) { return static_cast<bool>(fact.value); };
+    if (hypervisor == facts_.end() || std::ranges::none_of(hypervisor->second, is_named))
+      return false;
+    return !run.benchmark.device &&
+           (run.benchmark.memory_level || figure.subject.backend == "storage");
+  }
+
   // Only `validate` records the whole machine.
   const Entry* last_as_usual(const Figure& figure, const Usual& usual) const {
     const auto is_usual = [&](const KeptFigure& kept) {
@@ -93,9 +111,10 @@ class Judge {
     return found == entries_.rend() ? nullptr : &*found;
   }
 
-  void blame(const Figure& figure, const Usual& usual, bool on_gpu, Finding& finding) {
+  // Whether anything has changed.
+  bool blame(const Figure& figure, const Usual& usual, bool on_gpu, Finding& finding) {
     const Entry* entry = last_as_usual(figure, usual);
-    if (!entry) return;
+    if (!entry) return false;
     const SavedDocument then = document_from_json(entry->id, history_.document(entry->id));
     finding.evidence.push_back("it was last as usual at " + entry->timestamp);
     const std::vector<Difference> differences = differences_among({then.facts, facts_});
@@ -114,6 +133,7 @@ class Judge {
     if (then.header.warpt_version != version_) changed.emplace_back("warpt's version");
     changed.resize(std::min(changed.size(), kMostBlamed));
     if (!changed.empty()) finding.summary += ", since " + join(changed, " and ") + " changed";
+    return !changed.empty();
   }
 
   const Facts& facts_;
@@ -142,7 +162,7 @@ Findings judge_against_usual(const SuiteReport& suite, const Facts& facts, Reade
     }
     ++judged;
     if (percent_below(*usual, figure->value, figure->lower_is_better) > usual->margin_percent) {
-      findings.push_back(judge.describe(*figure, *usual, run.benchmark.device.has_value()));
+      findings.push_back(judge.describe(run, *figure, *usual));
     }
   }
   if (judged == 0)

@@ -185,6 +185,38 @@ TEST_F(Unusual, ANoisyRunIsOnlyNoted) {
   EXPECT_EQ(judged(report).status, Status::info);
 }
 
+class UnusualMemory : public Unusual {
+ protected:
+  static ValidateReport triad(double gigabytes, bool guest, const char* kernel = "6.1") {
+    ValidateReport report = validation(0, "550.54");
+    report.inventory.system.emplace().kernel = kernel;
+    if (guest) report.inventory.system->virtualization.hypervisor = "KVM";
+    report.benchmark->runs = {
+        {.name = "DRAM triad",
+         .benchmark = {.workload = "Bandwidth", .memory_level = "DRAM"},
+         .results = {.headline = workloads::Headline::bandwidth_gbs, .bandwidth_gbs = gigabytes}}};
+    return report;
+  }
+
+  void SetUp() override {
+    const Store store(path_, true);
+    for (int i = 0; i < 5; ++i) store.add(format::to_json(triad(100, true)), 0);
+  }
+};
+
+TEST_F(UnusualMemory, IsOnlyNotedWhereNeighboursCouldExplainIt) {
+  const Finding finding = judged(triad(80, true));
+  EXPECT_EQ(finding.status, Status::info);
+  EXPECT_EQ(finding.summary,
+            "20% below this machine's usual; but other virtual machines may share it");
+}
+
+TEST_F(UnusualMemory, WarnsOnBareMetalAfterAChangeOrOfACollapse) {
+  EXPECT_EQ(judged(triad(80, false)).status, Status::warn);
+  EXPECT_EQ(judged(triad(80, true, "6.2")).status, Status::warn);
+  EXPECT_EQ(judged(triad(20, true)).status, Status::warn);
+}
+
 TEST_F(Unusual, AnotherMachinesRunsDoNotCount) {
   remember(4, 100, "550.54");
   remember(9, 100, "550.54", "n2");
