@@ -31,6 +31,15 @@ def heading(*titles):
     return f"{row(*titles)}\n|{'---|' * len(titles)}"
 
 
+def warnings_in(report):
+    findings = report["check"]["checks"] + report["usual"] + report["stress"]["findings"]
+    warnings = {f"`{found['id']}`" for found in findings if found["status"] == "warn"}
+    for run in report["benchmark"]["runs"]:
+        if run["status"] == "warn":
+            warnings |= {f"`{cause['id']}`" for cause in run["causes"]} or {f"slow `{run['name']}`"}
+    return sorted(warnings)
+
+
 def healthy_machines():
     yield "## False alarms\n"
     yield heading("Runs", "Result")
@@ -49,6 +58,8 @@ def healthy_machines():
         ", ".join(f"{verdicts[status]} {status}" for status in ("pass", "warn", "fail")),
     )
     assert not verdicts["fail"]
+    for warning, runs in Counter(w for r in reports for w in warnings_in(r)).most_common():
+        yield row(f"Those that warned of {warning}", runs)
 
 
 def faults_of(area):
