@@ -1,15 +1,22 @@
-"""Multiply-adds, against likwid-bench's widest kernel."""
+"""Multiply-adds, against the cores' limit and likwid-bench's widest kernel."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from bench.method import Case, Comparison, Measure
+from bench.method import Bound, Case, Comparison, Measure, Unavailable
 from bench.programs import Cpus, cpu_flags, cpu_sets, likwid, mean_rate, warpt_run
 
 
 def ours(cpus: Cpus, precision: str) -> float:
     run = warpt_run(cpus, 0.4, "-w", "peak", "--precision", precision)
     return mean_rate(run, "flops_per_iteration")
+
+
+def share_of_limit(cpus: Cpus, precision: str) -> float:
+    run = warpt_run(cpus, 0.4, "-w", "peak", "--precision", precision)
+    if run["results"]["percent_of_peak"] is None:
+        raise Unavailable(run["summary"])
+    return float(run["results"]["percent_of_peak"]) / 100
 
 
 def peers(cpus: Cpus, precision: str) -> dict[str, Measure]:
@@ -22,6 +29,8 @@ def peers(cpus: Cpus, precision: str) -> dict[str, Measure]:
 def cases() -> Iterator[Case]:
     for precision in ("fp32", "fp64"):
         for label, cpus in cpu_sets().items():
+            share = partial(share_of_limit, cpus, precision)
+            yield Bound(f"peak {precision} limit, {label}", "share of the limit", share, 0.99)
             yield Comparison(
                 f"peak {precision}, {label}",
                 "GFLOP/s",
