@@ -78,10 +78,10 @@ class Judge {
                                  format_figure(usual.value), usual.runs, usual.spread_percent)},
         .fix = "Run it again on an idle machine, and see when it began: warpt history trend " +
                figure.fingerprint};
-    const bool changed = blame(figure, usual, run.benchmark.device.has_value(), finding);
+    const bool changed = blame(run, figure, usual, finding);
     if (!sure) {
       finding.summary += "; but the run was noisy";
-    } else if (!changed && lost <= kMostLostToGuestsPercent && shared_with_guests(run, figure)) {
+    } else if (!changed && lost <= kMostLostToGuestsPercent && shared_with_guests(run)) {
       finding.summary += "; but other virtual machines may share it";
     } else {
       finding.status = Status::warn;
@@ -90,13 +90,12 @@ class Judge {
   }
 
  private:
-  bool shared_with_guests(const RunReport& run, const Figure& figure) const {
+  bool shared_with_guests(const RunReport& run) const {
     const auto hypervisor = facts_.find("system.hypervisor");
     const auto is_named = [](const Fact& fact) { return static_cast<bool>(fact.value); };
     if (hypervisor == facts_.end() || std::ranges::none_of(hypervisor->second, is_named))
       return false;
-    return !run.benchmark.device &&
-           (run.benchmark.memory_level || figure.subject.backend == "storage");
+    return !run.benchmark.device && (run.benchmark.memory_level || run.storage);
   }
 
   // Only `validate` records the whole machine.
@@ -112,7 +111,7 @@ class Judge {
   }
 
   // Whether anything has changed.
-  bool blame(const Figure& figure, const Usual& usual, bool on_gpu, Finding& finding) {
+  bool blame(const RunReport& run, const Figure& figure, const Usual& usual, Finding& finding) {
     const Entry* entry = last_as_usual(figure, usual);
     if (!entry) return false;
     const SavedDocument then = document_from_json(entry->id, history_.document(entry->id));
@@ -122,8 +121,8 @@ class Judge {
     for (const Suspect& suspect : kSuspects) {
       const auto found = std::ranges::find(differences, suspect.key, &Difference::key);
       const std::string_view key = suspect.key;
-      if (found == differences.end() || (key.starts_with("gpu.") && !on_gpu) ||
-          (key.starts_with("storage.") && figure.subject.backend != "storage")) {
+      if (found == differences.end() || (key.starts_with("gpu.") && !run.benchmark.device) ||
+          (key.starts_with("storage.") && !run.storage)) {
         continue;
       }
       finding.evidence.push_back(

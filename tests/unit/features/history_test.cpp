@@ -217,6 +217,26 @@ TEST_F(UnusualMemory, WarnsOnBareMetalAfterAChangeOrOfACollapse) {
   EXPECT_EQ(judged(triad(20, true)).status, Status::warn);
 }
 
+TEST_F(Unusual, AGuestsDiskWarnsOnceItsFirmwareHasChanged) {
+  const auto read = [](double gigabytes, const char* firmware) {
+    ValidateReport report = validation(0, "550.54");
+    report.inventory.system.emplace().virtualization.hypervisor = "KVM";
+    report.inventory.storage.emplace().devices = std::vector<probes::BlockDevice>{
+        {.name = "vda", .kind = probes::BlockKind::disk, .firmware = std::string(firmware)}};
+    report.benchmark->runs = {
+        {.name = "sequential read",
+         .benchmark = {.backend = "File", .workload = "SequentialRead"},
+         .results = {.headline = workloads::Headline::bandwidth_gbs, .bandwidth_gbs = gigabytes},
+         .storage = StorageRun{}}};
+    return report;
+  };
+  for (int i = 0; i < 5; ++i) Store(path_, true).add(format::to_json(read(4, "1.0")), 0);
+  EXPECT_EQ(judged(read(2, "1.0")).status, Status::info);
+  const Finding finding = judged(read(2, "1.1"));
+  EXPECT_EQ(finding.status, Status::warn);
+  EXPECT_EQ(finding.summary, "50% below this machine's usual, since a drive's firmware changed");
+}
+
 TEST_F(Unusual, AnotherMachinesRunsDoNotCount) {
   remember(4, 100, "550.54");
   remember(9, 100, "550.54", "n2");
