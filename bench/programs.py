@@ -70,6 +70,12 @@ def warpt_run(cpus: Cpus, seconds: float, *arguments: object) -> Any:
     return run
 
 
+def percent_of_limit(run: Any) -> float:
+    if run["results"]["percent_of_peak"] is None:
+        raise Unavailable(run["summary"])
+    return float(run["results"]["percent_of_peak"])
+
+
 def mean_rate(run: Any, work: str) -> float:
     """Billions of `work` a second over all samples, for a peer that gives no median."""
     return float(run["results"]["throughput_ops_sec"] * run["benchmark"][work] / 1e9)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from bench.method import Bound, Case, Comparison, Measure
-from bench.programs import Cpus, cpu_flags, cpu_sets, likwid, mean_rate, warpt_run
+from bench.programs import Cpus, cpu_flags, cpu_sets, likwid, mean_rate, percent_of_limit, warpt_run
 
 
 def share_of_bound(cpus: Cpus, workload: str) -> float:
-    return float(warpt_run(cpus, 1, "-w", workload)["results"]["percent_of_peak"] / 100)
+    return percent_of_limit(warpt_run(cpus, 1, "-w", workload)) / 100
 
 
 def bytes_read(cpus: Cpus) -> float:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bench.method import Bound, Case, Comparison, Measure, Unavailable
-from bench.programs import WARPT, mean_rate, output_of, warpt
+from bench.programs import WARPT, mean_rate, output_of, percent_of_limit, warpt
 
 POCL = "/etc/OpenCL/vendors/pocl.icd"
 SIDE = 8192
@@ -61,10 +61,7 @@ def pytorch() -> float:
 
 
 def share_of_datasheet(*arguments: object) -> float:
-    run = verified("cuda", *arguments)
-    if run["results"]["percent_of_peak"] is None:
-        raise Unavailable(run["summary"])
-    return float(run["results"]["percent_of_peak"])
+    return percent_of_limit(verified("cuda", *arguments))
 
 
 def has_nvidia_gpu() -> bool:

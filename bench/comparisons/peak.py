@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from bench.method import Bound, Case, Comparison, Measure, Unavailable
-from bench.programs import Cpus, cpu_flags, cpu_sets, likwid, mean_rate, warpt_run
+from bench.method import Bound, Case, Comparison, Measure
+from bench.programs import Cpus, cpu_flags, cpu_sets, likwid, mean_rate, percent_of_limit, warpt_run
 
 
 def ours(cpus: Cpus, precision: str) -> float:
@@ -13,10 +13,7 @@ def ours(cpus: Cpus, precision: str) -> float:
 
 
 def share_of_limit(cpus: Cpus, precision: str) -> float:
-    run = warpt_run(cpus, 0.4, "-w", "peak", "--precision", precision)
-    if run["results"]["percent_of_peak"] is None:
-        raise Unavailable(run["summary"])
-    return float(run["results"]["percent_of_peak"]) / 100
+    return percent_of_limit(warpt_run(cpus, 0.4, "-w", "peak", "--precision", precision)) / 100
 
 
 def peers(cpus: Cpus, precision: str) -> dict[str, Measure]:

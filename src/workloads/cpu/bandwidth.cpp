@@ -130,8 +130,7 @@ class Bandwidth : public Workload {
         request.size.value_or((device.dram_test_bytes() + element_bytes - 1) / element_bytes);
     const double bytes = static_cast<double>(size) * element_bytes;
     const auto level = device.caches().level_holding(bytes);
-    from_dram_ = level && level->ends_with("DRAM");
-    if (from_dram_) access_.stores = simd::Stores::streaming;
+    if (level && level->ends_with("DRAM")) access_.stores = simd::Stores::streaming;
     plan_ = {.title = level ? *level + " " + request.variant : request.variant,
              .engine = std::string(name_of(access_.isa)),
              .headline = Headline::bandwidth_gbs,
@@ -147,7 +146,8 @@ class Bandwidth : public Workload {
       const std::size_t count = compute::split(plan_.size, pool_.size(), worker, 128).size();
       parts_[worker] = std::make_unique<Part>(variant_, count);
     });
-    if (from_dram_ && variant_ == Variant::read) choose_streams();
+    const bool from_dram = access_.stores == simd::Stores::streaming;
+    if (from_dram && variant_ == Variant::read) choose_streams();
   }
 
   double run(std::uint64_t iterations) override {
@@ -189,7 +189,6 @@ class Bandwidth : public Workload {
   compute::ThreadPool& pool_;
   Access access_;
   Variant variant_;
-  bool from_dram_ = false;
   std::vector<std::unique_ptr<Part>> parts_;
 };
 
