@@ -50,7 +50,9 @@ std::size_t dotted_filters(const ConvShape& shape) {
                                 : shape.filters % lanes<float>;
   const Slice slice = first_slice(shape);
   const std::size_t shortest_run = (shape.side * shape.channels - 1) % slice.within.size() + 1;
-  return suits_dots<float>(shape.pixels(), spare, slice.rows.size(), shortest_run) ? spare : 0;
+  return suits_dots<float>(shape.pixels(), shape.filters, spare, slice.rows.size(), shortest_run)
+             ? spare
+             : 0;
 }
 
 // Where one slice of the patches of a tile's pixels is. It walks along the pixels, a tile at a
@@ -95,6 +97,17 @@ class Patches {
   const Signed run_length;
 
  private:
+  // Writes one run, of which that many elements lie within the image.
+  HWY_INLINE void copy_among_zeros(const float* from, Signed count, Signed at, float* run) const {
+    const hn::ScalableTag<float> d;
+    if (run_length <= static_cast<Signed>(lanes<float>)) {
+      hn::StoreU(hn::Zero(d), d, run);
+      return hn::StoreU(load_first(from, count), d, run + at);
+    }
+    std::fill_n(run, at, 0.0F);
+    std::fill(std::copy_n(from, count, run + at), run + run_length, 0.0F);
+  }
+
   void advance_at_an_edge(std::size_t pixels) {
     float* edge = edges_;
     for (Signed run = 0; run < run_count; ++run) std::ranges::fill(runs[run], &zeros[0]);
@@ -107,8 +120,7 @@ class Patches {
         const float*& found = runs[run][pixel];
         found = input_ + (line_ + down) * pitch_ + from;
         if (to - from == run_length) continue;
-        std::fill(edge, edge + (from - start), 0.0F);
-        std::fill(std::copy_n(found, to - from, edge + (from - start)), edge + run_length, 0.0F);
+        copy_among_zeros(found, to - from, from - start, edge);
         found = edge;
         edge += run_length;
       }
@@ -134,6 +146,14 @@ struct Gathered {
   HWY_INLINE float operator[](std::size_t row) const { return runs[row][at]; }
 };
 
+HWY_INLINE Gathered gathered(const Patches& patches, Signed run) {
+  Gathered column{};
+  WARPT_UNROLL for (std::size_t row = 0; row < tile_rows; ++row) {
+    column.runs[row] = patches.runs[run][row];
+  }
+  return column;
+}
+
 struct Tile {
   const float* panel;
   float* output;
@@ -153,17 +173,10 @@ HWY_NOINLINE void convolve_tile(const Patches& patches, const Tile& tile) {
   const float* weights = tile.panel;
   const Signed length = patches.run_length;
   for (Signed run = 0; run < patches.run_count; ++run) {
-    Gathered column;
-    WARPT_UNROLL for (std::size_t row = 0; row < tile_rows; ++row) {
-      column.runs[row] = patches.runs[run][row];
-    }
-    for (column.at = 0; column.at < length;) {
-      // A tile of one vector is held back by its loads already.
-      if constexpr (vectors > 1) {
-        WARPT_UNROLL for (const float* first : column.runs) {
-          prefetch<1>(first + column.at + 2 * line, 1, 0, 1);
-          prefetch<2>(first + column.at + tile.ahead, 1, 0, 1);
-        }
+    for (Gathered column = gathered(patches, run); column.at < length;) {
+      WARPT_UNROLL for (const float* first : column.runs) {
+        prefetch<1>(first + column.at + 2 * line, 1, 0, 1);
+        prefetch<2>(first + column.at + tile.ahead, 1, 0, 1);
       }
       const Signed line_end = std::min(length, column.at + line);
       _Pragma("GCC unroll 1") for (; column.at != line_end; ++column.at, weights += columns) {
@@ -174,6 +187,35 @@ HWY_NOINLINE void convolve_tile(const Patches& patches, const Tile& tile) {
     }
   }
   store_corner<float, tile_rows>(sums, tile.pixels, tile.columns, tile.accumulate, tile.output,
+                                 tile.pitch);
+}
+
+// Six sums are too few to keep the units busy, so the odd terms have sums of their own. The loads
+// hold this tile back, and leave no room to prefetch.
+template <>
+HWY_NOINLINE void convolve_tile<1>(const Patches& patches, const Tile& tile) {
+  constexpr Signed columns = lanes<float>;
+  Sums<float, tile_rows, 1> even, odd;
+  clear_sums<float, tile_rows>(even);
+  clear_sums<float, tile_rows>(odd);
+  const float* weights = tile.panel;
+  const Signed length = patches.run_length;
+  for (Signed run = 0; run < patches.run_count; ++run, weights += length * columns) {
+    Gathered column = gathered(patches, run);
+    const auto add_term = [&](auto& sums) HWY_ATTR {
+      add_outer_product<float, tile_rows>(column, weights + column.at * columns, sums);
+      ++column.at;
+    };
+    while (column.at + 1 < length) {
+      add_term(even);
+      add_term(odd);
+    }
+    if (column.at < length) add_term(even);
+  }
+  WARPT_UNROLL for (std::size_t row = 0; row < tile_rows; ++row) {
+    even[row][0] = hn::Add(even[row][0], odd[row][0]);
+  }
+  store_corner<float, tile_rows>(even, tile.pixels, tile.columns, tile.accumulate, tile.output,
                                  tile.pitch);
 }
 

@@ -19,42 +19,55 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpt::simd::HWY_NAMESPACE {
 
-// Whether dot products beat one vector of outer products, for sums that lie in runs of that length.
-// `rows` rows share the cost of turning the columns. All is counted in multiply-adds of a vector.
+// Whether the last of `width` columns, so many, are better done as dot products than as a vector of
+// outer products, for sums that lie in runs of that length. `rows` rows share the cost of turning
+// the columns. All is counted in multiply-adds of a vector.
 template <class T>
-bool suits_dots(std::size_t rows, std::size_t columns, std::size_t runs, std::size_t length) {
-  constexpr double adding_lanes = 4, turning = 6, outer_product = 1.3;
-  if (rows == 0 || columns == 0 || columns > lanes<T> || lanes<T> == 1 || length < lanes<T>)
-    return false;
-  const auto vectors = static_cast<double>(runs * compute::divide_up(length, lanes<T>));
+bool suits_dots(std::size_t rows, std::size_t width, std::size_t columns, std::size_t runs,
+                std::size_t length) {
+  constexpr double adding_lanes = 4, turning = 6;
+  if (rows == 0 || columns == 0 || columns > lanes<T> || lanes<T> == 1 || length == 0) return false;
+  if (HWY_MEM_OPS_MIGHT_FAULT && length < lanes<T>) return false;
+  // A tile of one vector leaves the units idle at times, so its second vector comes cheap.
+  const std::size_t beside = (width - columns) % tile_columns<T> / lanes<T>;
+  const double outer_product = beside == 0 ? 1.2 : beside == 1 ? 0.6 : 0.9;
+  // Loads that straddle two lines of the cache take longer.
+  const double load = length % lanes<T> == 0 ? 1 : 1.2;
+  const double vectors = load * static_cast<double>(runs * compute::divide_up(length, lanes<T>));
   const double each = vectors * (1 + turning / static_cast<double>(rows)) + adding_lanes;
   return each * columns < outer_product * runs * length;
 }
 
-// Adds the products of a run of each row with a run of each column. No run is shorter than a
-// vector.
+// Adds the products of a run of each row with a run of each column.
 template <class T, std::size_t columns>
 HWY_INLINE void add_dots(const T* const (&rows)[tile_rows], const T* first_column,
                          std::size_t pitch, std::size_t length, Sums<T, tile_rows, columns>& sums) {
   const hn::ScalableTag<T> d;
-  const auto add = [&](std::size_t at, auto trimmed) HWY_ATTR {
+  const auto add = [&](std::size_t at, auto load_row, auto load_column) HWY_ATTR {
     hn::Vec<decltype(d)> right[columns];
     WARPT_UNROLL for (std::size_t i = 0; i < columns; ++i) {
-      right[i] = trimmed(hn::LoadU(d, first_column + i * pitch + at));
+      right[i] = load_column(first_column + i * pitch + at);
     }
     WARPT_UNROLL for (std::size_t row = 0; row < tile_rows; ++row) {
-      const auto left = load_once(rows[row] + at);
+      const auto left = load_row(rows[row] + at);
       WARPT_UNROLL for (std::size_t i = 0; i < columns; ++i) {
         sums[row][i] = hn::MulAdd(left, right[i], sums[row][i]);
       }
     }
   };
+  if (!HWY_MEM_OPS_MIGHT_FAULT && length < lanes<T>) {
+    const auto part = [length](const T* from) HWY_ATTR { return load_first(from, length); };
+    return add(0, part, part);
+  }
+  const auto once = [](const T* from) HWY_ATTR { return load_once(from); };
   std::size_t at = 0;
-  for (; at + lanes<T> <= length; at += lanes<T>) add(at, [](auto all) HWY_ATTR { return all; });
+  for (; at + lanes<T> <= length; at += lanes<T>)
+    add(at, once, [d](const T* from) HWY_ATTR { return hn::LoadU(d, from); });
   if (at == length) return;
   // The last vector overlaps the one before it, so that nothing beyond the run is read.
   const auto done = hn::FirstN(d, at + lanes<T> - length);
-  add(length - lanes<T>, [done](auto all) HWY_ATTR { return hn::IfThenZeroElse(done, all); });
+  add(length - lanes<T>, once,
+      [d, done](const T* from) HWY_ATTR { return hn::IfThenZeroElse(done, hn::LoadU(d, from)); });
 }
 
 // Writes the sum of each vector's `terms` lanes to `totals`. Each step halves both the terms and

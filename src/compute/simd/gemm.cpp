@@ -127,11 +127,8 @@ void in_blocks(const GemmArgs<T>& args, std::size_t depth, std::size_t columns, 
     for (std::size_t inner = 0; inner == 0 || inner < args.k; inner += depth) {
       // Small blocks would spend their time asking.
       if (inner % kAskedEvery < depth && args.give_up != nullptr && args.give_up()) return;
-      GemmArgs<T> block = columns_of(args, column, std::min(columns, args.n - column));
-      block.k = std::min(depth, args.k - inner);
-      block.a += inner;
-      block.b += inner * args.ldb;
-      multiply(block, inner > 0);
+      const GemmArgs<T> strip = columns_of(args, column, std::min(columns, args.n - column));
+      multiply(terms_of(strip, inner, std::min(depth, args.k - inner)), inner > 0);
     }
   }
 }

@@ -40,6 +40,15 @@ GemmArgs<T> rows_of(GemmArgs<T> block, std::size_t first, std::size_t count) {
   return block;
 }
 
+// The product that has only those terms of each sum.
+template <class T>
+GemmArgs<T> terms_of(GemmArgs<T> block, std::size_t first, std::size_t count) {
+  block.k = count;
+  block.a += first;
+  block.b += first * block.ldb;
+  return block;
+}
+
 // How B is cut into blocks that stay in the level 2 cache.
 struct GemmBlocking {
   static constexpr std::size_t most_depth = 512;

@@ -128,7 +128,7 @@ std::size_t dotted_columns(const GemmArgs<T>& block) {
   const std::size_t spare = block.n % lanes<T>;
   const std::size_t rows =
       block.ldb == 1 ? SIZE_MAX : block.m * spare / std::min(block.ldb, lanes<T>);
-  return suits_dots<T>(rows, spare, 1, block.k) ? spare : 0;
+  return suits_dots<T>(rows, block.n, spare, 1, block.k) ? spare : 0;
 }
 
 // Only B's last columns are copied: to turn them for dot products, or where reading them as they
@@ -137,7 +137,7 @@ template <class T>
 void multiply_as_it_lies(const GemmArgs<T>& block, bool accumulate, const T* end_of_b, T* packed) {
   constexpr std::size_t width = tile_columns<T>;
   const std::size_t dotted = dotted_columns(block), whole = block.n - block.n % width;
-  GemmArgs<T> last = columns_of(block, whole, block.n - dotted - whole);
+  GemmArgs<T> last = columns_of(block, whole, block.n - dotted - whole), corner{};
   GemmArgs<T> dots = columns_of(block, block.n - dotted, dotted);
   if (dotted > 0 && block.ldb > 1) {
     dots.ldb = compute::round_up(block.k, per_line<T>);
@@ -145,9 +145,13 @@ void multiply_as_it_lies(const GemmArgs<T>& block, bool accumulate, const T* end
     dots.b = packed;
   } else if (const std::size_t read = compute::round_up(block.n - dotted, lanes<T>);
              block.k > 0 && (block.k - 1) * block.ldb + read > std::size_t(end_of_b - block.b)) {
-    pack(last.b, block.ldb, 0, block.k, last.n, packed, block.k);
-    last.b = packed;
-    last.ldb = panel_width<T>(last.n);
+    // Copying only the last row takes a second pass over C, so that must be the shorter.
+    const bool one_row = block.ldb >= lanes<T> && block.k > 2 * block.m;
+    if (one_row) corner = terms_of(last, --last.k, 1);
+    GemmArgs<T>& copied = one_row ? corner : last;
+    pack(copied.b, block.ldb, 0, copied.k, copied.n, packed, copied.k);
+    copied.b = packed;
+    copied.ldb = panel_width<T>(copied.n);
   }
   // What is read more than once is taken in parts that stay near the core: strips of B under
   // a few rows, or else bands of A and C.
@@ -164,6 +168,7 @@ void multiply_as_it_lies(const GemmArgs<T>& block, bool accumulate, const T* end
                     accumulate);
     }
     if (last.n > 0) multiply_rows(rows_of(last, row, rows), accumulate);
+    if (corner.n > 0) multiply_rows(rows_of(corner, row, rows), true);
     if (dots.n > 0) multiply_by_dots(rows_of(dots, row, rows), accumulate);
   }
 }

@@ -78,8 +78,27 @@ class AtTheEdge {
   compute::Buffer memory_;
 };
 
+void expect_right_at_the_edge(Gemm<float>& gemm, std::size_t m, std::size_t n, std::size_t k) {
+  std::minstd_rand random(m + n + k);
+  std::vector<float> a(m * k), b(k * n), expected(m * n);
+  for (float& value : a) value = static_cast<float>(random() % 15) - 7;
+  for (float& value : b) value = static_cast<float>(random() % 15) - 7;
+  for (std::size_t i = 0; i < m * n; ++i) {
+    for (std::size_t p = 0; p < k; ++p) expected[i] += a[i / n * k + p] * b[p * n + i % n];
+  }
+  const AtTheEdge left(a), right(b), product(std::vector<float>(m * n, NAN));
+  gemm.multiply({m, n, k, left.data, k, right.data, n, product.data, n});
+  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), product.data))
+      << m << "," << n << "," << k;
+}
+
 TEST_P(GemmTest, ThinShapesAreRightAndStayWithinTheirMatrices) {
   Gemm<float> gemm(GetParam());
+  // These copy only the last row of B, and take sums that are shorter than a vector as dots.
+  expect_right_at_the_edge(gemm, 12, 122, 78);
+  expect_right_at_the_edge(gemm, 1, 31, 3);
+  expect_right_at_the_edge(gemm, 500, 1, 7);
+  expect_right_at_the_edge(gemm, 500, 2, 15);
   std::minstd_rand random(1);
   const auto side = [&random] {
     return static_cast<std::size_t>(std::exp2(random() % 1300 / 100.0));
@@ -88,16 +107,7 @@ TEST_P(GemmTest, ThinShapesAreRightAndStayWithinTheirMatrices) {
     const std::size_t m = side(), n = side(), k = side();
     if (m * n * k > 200'000) continue;
     ++tried;
-    std::vector<float> a(m * k), b(k * n), expected(m * n);
-    for (float& value : a) value = static_cast<float>(random() % 15) - 7;
-    for (float& value : b) value = static_cast<float>(random() % 15) - 7;
-    for (std::size_t i = 0; i < m * n; ++i) {
-      for (std::size_t p = 0; p < k; ++p) expected[i] += a[i / n * k + p] * b[p * n + i % n];
-    }
-    const AtTheEdge left(a), right(b), product(std::vector<float>(m * n, NAN));
-    gemm.multiply({m, n, k, left.data, k, right.data, n, product.data, n});
-    ASSERT_TRUE(std::equal(expected.begin(), expected.end(), product.data))
-        << m << "," << n << "," << k;
+    expect_right_at_the_edge(gemm, m, n, k);
   }
 }
 
