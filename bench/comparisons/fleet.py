@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from bench.method import ROUNDS, Bound, Case
 from bench.programs import ANY_VERDICT, WARPT, output_of, warpt
 from bench.simulated_fleet import Host, Simulator, mixed_fleet
 
-MANY = 10_000
+MANY, MOST = 10_000, 100_000
 FLEET_SIZE = 2000
 FAULTS_OF_A_KIND = 20
 Sources = tuple[float, float, float]
@@ -24,25 +25,29 @@ NOISES: dict[str, Sources] = {"mixed noise": (1, 1, 1), "device noise": (0, 1, 0
 
 @cache
 def large_fleet() -> tempfile.TemporaryDirectory[str]:
-    """MANY documents of their true size, of which the folder `quarter` holds a quarter."""
+    """MANY documents of their true size in `many`, and ten links to each of them in `most`."""
     folder = tempfile.TemporaryDirectory()
     simulator = Simulator(real=warpt("validate", "--quick", "--duration", 1))
-    hosts = mixed_fleet(MANY)
-    simulator.write(Path(folder.name, "quarter"), hosts[: MANY // 4])
-    simulator.write(Path(folder.name, "rest"), hosts[MANY // 4 :])
+    many, most = (
+        simulator.write(Path(folder.name, "many"), mixed_fleet(MANY)),
+        Path(folder.name, "most"),
+    )
+    most.mkdir()
+    for file, rack in product(many.iterdir(), range(MOST // MANY)):
+        os.link(file, most / f"r{rack}{file.name}")
     os.sync()
     return folder
 
 
-def cost_of_report(figure: str, part: str = "") -> float:
-    folder = Path(large_fleet().name, part)
-    saved = Path(large_fleet().name, ".report.json")
+def cost_of_report(figure: str, documents: int) -> float:
+    folder = Path(large_fleet().name, "many" if documents == MANY else "most")
+    saved = Path(large_fleet().name, "report.json")
     # Its verdict is not the point, and one healthy host in 10,000 may be accused.
     command = ["time", "-f", figure, *ANY_VERDICT, WARPT, "fleet", "report", folder]
-    cost = float(output_of([*command, "--quiet", "-o", saved]).split()[-1])
-    if f'"documents": {MANY // 4 if part else MANY},' not in saved.read_text():
+    cost = float(output_of([*command, "--names-from-files", "--quiet", "-o", saved]).split()[-1])
+    if f'"documents": {documents},' not in saved.read_text():
         raise RuntimeError("not every document was read")
-    return cost
+    return cost / 1024 if figure == "%M" else cost
 
 
 @dataclass
@@ -111,12 +116,14 @@ def smallest_found(kind: str, noise: str) -> float:
 def cases() -> Iterator[Case]:
     at_most = partial(Bound, lower_is_better=True)
     name = f"fleet report of {MANY} documents"
-    yield at_most(f"{name}, time", "s", lambda: cost_of_report("%e"), 2)
-    yield at_most(f"{name}, memory", "peak resident MiB", lambda: cost_of_report("%M") / 1024, 500)
+    yield at_most(f"{name}, time", "s", partial(cost_of_report, "%e", MANY), 2)
+    yield at_most(f"{name}, memory", "peak resident MiB", partial(cost_of_report, "%M", MANY), 500)
+    name = f"fleet report of {MOST} documents"
+    yield at_most(f"{name}, memory", "peak resident MiB", partial(cost_of_report, "%M", MOST), 1024)
     yield at_most(
         f"{name}, growth",
-        "time for each, over that among a quarter as many",
-        lambda: cost_of_report("%e") / cost_of_report("%e", "quarter") / 4,
+        "time for each, over that among a tenth as many",
+        lambda: cost_of_report("%e", MOST) / MOST / (cost_of_report("%e", MANY) / MANY),
         1.25,
     )
     faults = 3 * FAULTS_OF_A_KIND * ROUNDS

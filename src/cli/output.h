@@ -59,6 +59,8 @@ T redacted(const Invocation& call, const T& record) {
 template <Record T>
 void emit(const Invocation& call, const T& record, const Show& show) {
   keep_in_history(call, record);
+  // A fleet's report is too large to copy for nothing.
+  if (!call.has("--redact")) return detail::emit_record(call, record, show);
   detail::emit_record(call, redacted(call, record), show);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include <algorithm>
 #include <array>
 
 namespace warpt {
@@ -26,6 +27,7 @@ void append_character(std::string& text, char32_t character) {
 }
 
 bool is_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) return true;
   while (!text.empty()) {
     if (!take_character(text)) return false;
   }

@@ -6,6 +6,7 @@
 
 #include "core/document.h"
 #include "core/finding.h"
+#include "core/shared_key_map.h"
 #include "documents/collective_run.h"
 #include "workloads/device.h"
 
@@ -152,7 +153,8 @@ struct HostReport {
   WARPT_FIELD(bool, complete, "", "Whether its documents show all that they should");
   WARPT_FIELD(std::string, summary, "", "What is wrong with it, in one line; empty for a pass");
   WARPT_FIELD(std::string, timestamp, "", "Of its newest document");
-  WARPT_FIELD(Map<double>, percent_of_median, "%", "Speed of its slowest device, by metric");
+  WARPT_FIELD(SharedKeyMap<double>, percent_of_median, "%",
+              "Speed of its slowest device, by metric");
 };
 
 struct Drift {

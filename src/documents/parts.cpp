@@ -9,7 +9,8 @@
 namespace warpt {
 namespace {
 
-constexpr std::array kAcceleratorStems{"gpu", "cuda", "hip", "opencl", "vulkan", "torch"};
+constexpr std::array<std::string_view, 6> kAcceleratorStems{"gpu",    "cuda",   "hip",
+                                                            "opencl", "vulkan", "torch"};
 
 struct NumberedName {
   std::string_view stem;

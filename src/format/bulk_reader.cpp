@@ -130,13 +130,18 @@ struct BulkReader::State {
     return route;
   }
 
+  bool ignores(std::string_view record, std::string_view key) const {
+    const std::string in_full = std::string(record) + "." + std::string(key);
+    return std::ranges::count(ignored, key) + std::ranges::count(ignored, in_full) > 0;
+  }
+
   void add_keys(const Shape& shape, const std::vector<const Field*>& above, Route& route) {
     for (const Field& field : shape.fields) {
       std::vector<const Field*> path = above;
       path.push_back(&field);
       if (field.key.empty()) {
         add_keys(field.shape(), path, route);
-      } else if (std::ranges::count(ignored, field.key) == 0) {
+      } else if (!ignores(route.shape->name, field.key)) {
         const Route& own = route_of(field.shape());
         route.keys[Route::bucket_of(field.key)].push_back({field.key, path, &own});
       }

@@ -14,7 +14,7 @@ namespace warpt::format {
 // enum lacks leaves its field as it was. One reader serves one thread.
 class BulkReader {
  public:
-  // Keys in `ignored` are passed over at any depth.
+  // Keys in `ignored` are passed over at any depth, and one such as Fan.label in that record only.
   explicit BulkReader(std::vector<std::string> ignored = {});
   ~BulkReader();
 

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "features/fleet/host_list.h"
 #include "features/fleet/place.h"
+#include "sys/os/process.h"
 #include "views/fleet/fleet.h"
 #include "workloads/workload.h"
 
@@ -93,6 +94,8 @@ ExitCode run_fleet_report(const Invocation& call) {
   }
   const fleet::JudgeOptions options = judge_options_of(call);
   const fleet::FleetReport report = fleet::judge_fleet(folder_of(call), options);
+  // The readers' threads have freed the figures, but this thread could not reuse their memory.
+  sys::os::trim_heap();
   if (call.has(list)) {
     for (const auto& file : report.passed_over)
       warn("passed over " + file.file + ": " + file.reason);

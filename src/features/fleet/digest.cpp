@@ -49,15 +49,8 @@ struct ValidationReasons {
   WARPT_FIELD(InventoryReasons, inventory, "", "");
 };
 
-void add_inventory(const Inventory& inventory, Node& node) {
-  node.facts = outline_of(inventory);
-  if (!inventory.accelerators) return;
-  node.gpus_fitted = static_cast<int>(std::ranges::count_if(
-      *inventory.accelerators, [](const auto& gpu) { return !backends::is_built_in(gpu.info); }));
-}
-
-Map<std::string> facts_shown_by(const Evidence& evidence) {
-  Map<std::string> facts;
+Facts facts_shown_by(const Evidence& evidence) {
+  Facts facts;
   std::set<std::string> gpus;
   for (const RunReport& run : evidence.runs()) {
     const auto& gpu = run.benchmark.device;
@@ -97,7 +90,7 @@ class Digester {
       add_validation();
     } else if (is_kind<CheckReport>(kind)) {
       const auto check = reader_.as<CheckReport>();
-      digest_.node.facts = check.machine.value_or(Map<std::string>());
+      facts_ = check.machine.value_or(Facts());
       add_reach(check);
       add(evidence_of(check));
     } else if (is_kind<StatusReport>(kind)) {
@@ -112,16 +105,25 @@ class Digester {
       add(evidence_of(reader_.as<StressReport>()));
     } else if (is_kind<Inventory>(kind)) {
       const auto inventory = reader_.as<Inventory>();
-      add_inventory(inventory, digest_.node);
+      add_inventory(inventory);
       add_cards(inventory, digest_);
       digest_.untested = "its hardware was listed, but nothing was tested";
     } else {
       throw UsageError(fmt::format("a {} document is not compared", opening_.schema));
     }
+    if (!opening_.warpt_version.empty()) facts_["warpt.version"] = opening_.warpt_version;
+    digest_.node.facts = pools_.facts.keep(facts_);
     return std::move(digest_);
   }
 
  private:
+  void add_inventory(const Inventory& inventory) {
+    facts_ = outline_of(inventory);
+    if (!inventory.accelerators) return;
+    digest_.node.gpus_fitted = static_cast<int>(std::ranges::count_if(
+        *inventory.accelerators, [](const auto& gpu) { return !backends::is_built_in(gpu.info); }));
+  }
+
   void add_reach(const CheckReport& check) {
     add_cards(check, digest_);
     digest_.log_since = time_of(check.kernel_log_since.value_or("")).value_or(0);
@@ -171,16 +173,16 @@ class Digester {
   void add(const Evidence& evidence) {
     Node& node = digest_.node;
     const Verdict verdict = verdict_on(evidence);
-    if (evidence.inventory) add_inventory(*evidence.inventory, node);
+    if (evidence.inventory) add_inventory(*evidence.inventory);
     add_cards(evidence, digest_);
-    digest_.inferred_facts = facts_shown_by(evidence);
-    node.figures.reserve(evidence.runs().size());
+    digest_.inferred_facts = pools_.facts.keep(facts_shown_by(evidence));
+    const auto of_loads =
+        evidence.stress ? comparable_figures(*evidence.stress, pools_) : std::vector<Figure>();
+    node.figures.reserve(evidence.runs().size() + of_loads.size());
     for (const RunReport& run : evidence.runs()) {
       if (const auto figure = comparable_figure(run, pools_)) node.figures.push_back(*figure);
     }
-    if (evidence.stress) {
-      std::ranges::copy(comparable_figures(*evidence.stress, pools_), back_inserter(node.figures));
-    }
+    std::ranges::copy(of_loads, back_inserter(node.figures));
     node.findings = findings_in(evidence, verdict);
     // A check that could judge nothing takes nothing away from what other documents show.
     if (!evidence.validation && verdict.is_unproven(kNothingJudged)) {
@@ -196,6 +198,7 @@ class Digester {
   const Opening& opening_;
   Pools& pools_;
   Digest digest_;
+  Facts facts_;
   // A validation that was cut down to its inventory and runs claims only what a benchmark does.
   bool speeds_only_ = false;
 };
@@ -223,7 +226,10 @@ std::vector<std::string> unused_keys() {
           "sensors", "core_kinds", "online_cpus", "usable_cpus", "nodes", "instruction_sets",
           // Of a run.
           "score", "operations", "roofs", "graph", "regression", "mount", "shape",
-          "throttle_reasons",
+          "throttle_reasons", "RunReport.schema", "RunReport.id", "RunReport.warpt_version",
+          "RunReport.timestamp", "RunReport.host", "RunReport.version", "RunSetup.iterations",
+          "flops_per_iteration", "bytes_per_iteration", "throughput_ops_sec", "cv_percent",
+          "Conditions.cpu",
           // Of a stress test, and of findings.
           "history", "errors", "evidence", "concerns", "parts"};
 }
@@ -232,7 +238,6 @@ Digest digest(const format::BulkReader& reader, const Opening& opening, Pools& p
   Digest digest = Digester(reader, opening, pools).read();
   digest.node.name = opening.host;
   digest.node.timestamp = opening.timestamp;
-  if (!opening.warpt_version.empty()) digest.node.facts["warpt.version"] = opening.warpt_version;
   digest.id = opening.id;
   digest.gpus_listed = count_in(digest.node.fact("gpu.count"));
   digest.started = time_of(opening.timestamp).value_or(0);

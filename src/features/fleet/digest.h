@@ -40,7 +40,7 @@ bool is_kind(const DocumentKind& kind) {
 struct Digest {
   Node node;
   // They stand in for the node's facts where no document has an inventory.
-  Map<std::string> inferred_facts;
+  const Facts* inferred_facts = &kNoFacts;
   // Its path within the folder.
   std::string file;
   bool of_baseline = false;

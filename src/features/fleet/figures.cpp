@@ -124,12 +124,13 @@ std::vector<Figure> comparable_figures(const StressReport& stress, Pools& pools)
                         .setup = device.description,
                         .unit = device.rate_unit,
                         .workload = "Stress"};
-    figures.push_back({.metric = pools.metrics.keep(metric),
-                       .device = pools.devices.keep(device.name),
-                       .value = *device.rate,
-                       .disturbed = mean_of(stress::kReducedKey) > 0,
-                       .during = {.clock_mhz = mean_of(stress::kClockKey),
-                                  .celsius = mean_of(stress::kTemperatureKey)}});
+    figures.push_back(Figure{.metric = pools.metrics.keep(metric),
+                             .device = pools.devices.keep(device.name),
+                             .value = *device.rate,
+                             .disturbed = mean_of(stress::kReducedKey) > 0,
+                             .status = Status::pass,
+                             .during = {.clock_mhz = mean_of(stress::kClockKey),
+                                        .celsius = mean_of(stress::kTemperatureKey)}});
   }
   return figures;
 }

@@ -207,6 +207,7 @@ void add_nodes(Digests digests, const Attendance& attendance, const Map<PassedOv
                Folder& folder) {
   const double stale = oldest_that_counts(digests);
   for (const std::string& host : attendance.hosts()) digests.try_emplace(host);
+  folder.nodes.reserve(digests.size());
   for (auto& [host, own] : digests) {
     std::optional<Attempt> absence = attendance.absence_of(host, own);
     const auto broken = unread.find(host);
@@ -216,8 +217,8 @@ void add_nodes(Digests digests, const Attendance& attendance, const Map<PassedOv
     if (absence) folder.missing.push_back(*absence);
     if (own.empty()) continue;
     const Expiry expiry{.stale_before = stale, .unanswered_at = attendance.unanswered_at(host)};
-    if (own.size() > 1) folder.at_worst[host] = merge_at_worst(own);
-    Node& node = folder.nodes.emplace_back(merge_documents(std::move(own), expiry));
+    if (own.size() > 1) folder.at_worst[host] = merge_at_worst(own, *folder.pools);
+    Node& node = folder.nodes.emplace_back(merge_documents(std::move(own), expiry, *folder.pools));
     node.missing = absence.has_value();
     node.once_missing = expiry.unanswered_at >= 0;
     if (broken != unread.end()) {

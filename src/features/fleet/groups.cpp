@@ -68,9 +68,11 @@ void divide(Group group, const Variant& variant, std::vector<Group>& into) {
 }
 
 Map<std::string> usual_facts(const Nodes& nodes) {
+  std::map<const Facts*, std::size_t> alike;
+  for (const Node* node : nodes) ++alike[node->facts];
   Map<Map<std::size_t>> counts;
-  for (const Node* node : nodes) {
-    for (const auto& [key, value] : node->facts) ++counts[key][value];
+  for (const auto& [facts, hosts] : alike) {
+    for (const auto& [key, value] : *facts) counts[key][value] += hosts;
   }
   Map<std::string> usual;
   for (const auto& [key, values] : counts) {
@@ -160,7 +162,7 @@ bool has_other_gpus(const Node& node, const Group& group) {
 
 std::vector<Drift> drift_of(const Node& node, const Group& group) {
   std::vector<Drift> found;
-  for (const auto& [key, value] : node.facts) {
+  for (const auto& [key, value] : *node.facts) {
     const std::string& usual = group.usual.at(key);
     if (value == usual) continue;
     if (const auto standard = group.standards.find(key); standard != group.standards.end()) {

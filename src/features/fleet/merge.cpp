@@ -108,7 +108,7 @@ void put_first(std::vector<Standing>& all, std::vector<Standing>& newer) {
 }
 
 // A benchmark of chosen GPUs shows how many there are at least.
-void add_inferred(Map<std::string>& facts, const Map<std::string>& newer) {
+void add_inferred(Facts& facts, const Facts& newer) {
   for (const auto& [key, value] : newer) {
     std::string& kept = facts[key];
     if (key != "gpu.count" || natural_less(kept, value)) kept = value;
@@ -159,7 +159,7 @@ double stale_before(std::vector<double> last_tested) {
   return std::max(behind_many, last_tested.front() - kBehindOneSeconds);
 }
 
-Node merge_documents(std::vector<Digest> digests, const Expiry& expiry) {
+Node merge_documents(std::vector<Digest> digests, const Expiry& expiry, Pools& pools) {
   std::ranges::stable_sort(digests, {}, place_in_time);
   const bool several = digests.size() > 1 && may_be_several_hosts(digests);
   if (!several) {
@@ -168,7 +168,7 @@ Node merge_documents(std::vector<Digest> digests, const Expiry& expiry) {
   }
   std::vector<const Digest*> sources;
   Node node{.name = digests.front().node.name};
-  Map<std::string> inferred;
+  Facts facts, inferred;
   for (std::size_t i = 0; i < digests.size(); ++i) {
     Digest& digest = digests[i];
     Node& next = digest.node;
@@ -184,9 +184,10 @@ Node merge_documents(std::vector<Digest> digests, const Expiry& expiry) {
       for (Standing& standing : next.findings) standing.file = digest.file;
     }
     put_first(node.findings, next.findings);
-    if (!misdated) std::swap(node.facts, next.facts);
-    node.facts.merge(next.facts);
-    add_inferred(inferred, digest.inferred_facts);
+    Facts others = *next.facts;
+    if (!misdated) std::swap(facts, others);
+    facts.merge(others);
+    add_inferred(inferred, *digest.inferred_facts);
     if (next.gpus_fitted && !(misdated && node.gpus_fitted)) node.gpus_fitted = next.gpus_fitted;
     if (!next.timestamp.empty()) node.timestamp = next.timestamp;
     if (digest.started < expiry.stale_before || digest.started < expiry.unanswered_at) continue;
@@ -195,7 +196,8 @@ Node merge_documents(std::vector<Digest> digests, const Expiry& expiry) {
     std::ranges::copy(next.tests, std::back_inserter(node.tests));
     node.validated = node.validated || next.validated;
   }
-  node.facts.merge(inferred);
+  facts.merge(inferred);
+  node.facts = pools.facts.keep(facts);
   if (node.tests.empty()) explain_lack_of_tests(node, digests, expiry);
   if (several) {
     leave_unproven(
@@ -207,21 +209,23 @@ Node merge_documents(std::vector<Digest> digests, const Expiry& expiry) {
   return node;
 }
 
-Node merge_at_worst(std::vector<Digest> digests) {
+Node merge_at_worst(std::vector<Digest> digests, Pools& pools) {
   std::ranges::stable_sort(digests, {}, place_in_time);
   Node node = digests.front().node;
+  Facts facts = *node.facts;
   std::vector<const Digest*> sources(node.figures.size(), &digests.front());
   for (Digest& digest : digests | std::views::drop(1)) {
     add_figures(node, sources, digest, false);
     put_first(node.findings, digest.node.findings);
     std::ranges::copy(digest.node.tests, std::back_inserter(node.tests));
     if (!node.gpus_fitted) node.gpus_fitted = digest.node.gpus_fitted;
-    for (const auto& [key, value] : digest.node.facts) {
-      std::string& kept = node.facts.try_emplace(key, value).first->second;
+    for (const auto& [key, value] : *digest.node.facts) {
+      std::string& kept = facts.try_emplace(key, value).first->second;
       if (counted_part(key) && count_in(value) && count_in(value) < count_in(kept)) kept = value;
     }
   }
-  for (Digest& digest : digests) node.facts.merge(digest.inferred_facts);
+  for (const Digest& digest : digests) facts.merge(Facts(*digest.inferred_facts));
+  node.facts = pools.facts.keep(facts);
   return node;
 }
 

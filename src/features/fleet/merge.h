@@ -26,10 +26,10 @@ struct Expiry {
 double stale_before(std::vector<double> last_tested);
 
 // There is at least one document, and all carry one host's name.
-Node merge_documents(std::vector<Digest> digests, const Expiry& expiry);
+Node merge_documents(std::vector<Digest> digests, const Expiry& expiry, Pools& pools);
 
 // Every failure that any of them has, with the slowest of each figure and the fewest of each part.
-Node merge_at_worst(std::vector<Digest> digests);
+Node merge_at_worst(std::vector<Digest> digests, Pools& pools);
 
 // Adds a reason that no test can take away.
 void leave_unproven(Node& node, std::string reason, std::string fix);

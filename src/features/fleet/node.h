@@ -11,7 +11,7 @@
 #include "core/finding.h"
 #include "core/record.h"
 
-// What is kept of a host's documents. Ten thousand must fit in memory, so what hosts have in common
+// What is kept of a host's documents. 100,000 must fit in memory, so what hosts have in common
 // is stored once and pointed to.
 namespace warpt::fleet {
 
@@ -72,8 +72,8 @@ struct Figure {
   bool unsteady = false;
   // Other work had part of the device.
   bool disturbed = false;
-  // The run's own verdict.
-  Status status = Status::pass;
+  // The run's own verdict, in a byte because a large fleet has millions of figures.
+  Status status : 8;
   // How long the run sampled, and the size of its operands.
   float seconds = 0, size = 0;
   Circumstances during;
@@ -110,11 +110,14 @@ struct Standing {
   std::optional<std::string> file;
 };
 
+// As outline_of gives them.
+using Facts = Map<std::string>;
+inline const Facts kNoFacts;
+
 // What a document says of its host, or what several say together.
 struct Node {
   std::string name, timestamp;
-  // As outline_of gives them.
-  Map<std::string> facts;
+  const Facts* facts = &kNoFacts;
   // How many of its accelerators are not built-in graphics, if an inventory says.
   std::optional<int> gpus_fitted;
   std::vector<Figure> figures;
@@ -133,8 +136,8 @@ struct Node {
   // Empty if unknown.
   const std::string& fact(const std::string& key) const {
     static const std::string unknown;
-    const auto found = facts.find(key);
-    return found == facts.end() ? unknown : found->second;
+    const auto found = facts->find(key);
+    return found == facts->end() ? unknown : found->second;
   }
 };
 
@@ -147,6 +150,7 @@ struct Pools {
   Pool<std::string> devices;
   Pool<Explanation> explanations;
   Pool<Tests> tests;
+  Pool<Facts> facts;
 };
 
 }  // namespace warpt::fleet

@@ -96,29 +96,35 @@ std::vector<Series> plain_series(const Group& group, double tolerance) {
 
 std::optional<Series> pool_metrics(const std::vector<const Series*>& parts, double tolerance) {
   struct Sum {
+    const std::string* device = nullptr;
     double shares = 0, weight = 0, lowest = INFINITY;
     const Figure* figure = nullptr;
   };
-  std::map<std::pair<int, std::string_view>, Sum> devices;
+  std::vector<std::vector<Sum>> hosts;
   for (const Series* part : parts) {
     const double weight = std::pow(std::max(part->norm.deviation, kLeastWeighedDeviation), -2);
+    hosts.resize(std::max<std::size_t>(hosts.size(), part->points.back().host + 1));
     for (const Point& point : part->points) {
       if (point.figure->disturbed || point.figure->unsteady) continue;
       const double share = point.speed / part->norm.median;
-      Sum& sum = devices[{point.host, *point.figure->device}];
+      std::vector<Sum>& own = hosts[point.host];
+      const auto found = std::ranges::find(own, point.figure->device, &Sum::device);
+      Sum& sum = found != own.end() ? *found : own.emplace_back(Sum{point.figure->device});
       sum.shares += weight * share;
       sum.weight += weight;
       if (share < sum.lowest) std::tie(sum.lowest, sum.figure) = std::pair(share, point.figure);
     }
   }
   std::vector<double> weights;
-  weights.reserve(devices.size());
-  for (const auto& device : devices) weights.push_back(device.second.weight);
+  for (const std::vector<Sum>& own : hosts)
+    std::ranges::transform(own, std::back_inserter(weights), &Sum::weight);
   const double least_weight = kLeastShareOfWeight * median(weights);
   Series pool{parts[0]->metric, "mean of " + counted(std::ssize(parts), "figure"), true};
-  for (const auto& [device, sum] : devices) {
-    if (sum.weight < least_weight) continue;
-    pool.points.push_back({device.first, sum.shares / sum.weight, sum.figure});
+  for (int host = 0; host < std::ssize(hosts); ++host) {
+    for (const Sum& sum : hosts[host]) {
+      if (sum.weight >= least_weight)
+        pool.points.push_back({host, sum.shares / sum.weight, sum.figure});
+    }
   }
   return learn_norm(pool, tolerance) ? std::optional(std::move(pool)) : std::nullopt;
 }

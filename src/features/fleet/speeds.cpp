@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <tuple>
 #include <utility>
 
@@ -178,6 +179,25 @@ std::vector<MetricNorm> summarise(const std::vector<Series>& all, double risk, d
   return norms;
 }
 
+void add_percents(const std::vector<Series>& all, std::vector<HostSpeeds>& hosts) {
+  Map<std::vector<const Series*>> by_title;
+  for (const Series& series : all) {
+    if (!series.is_pool() && series.compared) by_title[series.title].push_back(&series);
+  }
+  for (HostSpeeds& host : hosts) host.percent_of_median.entries.reserve(by_title.size());
+  for (const auto& [title, alike] : by_title) {
+    const auto key = std::make_shared<const std::string>(title);
+    for (const Series* series : alike) {
+      for (const Point& point : series->points) {
+        const double percent = std::round(1000 * point.speed / series->norm.median) / 10;
+        auto& entries = hosts[point.host].percent_of_median.entries;
+        if (entries.empty() || entries.back().first != key) entries.emplace_back(key, percent);
+        entries.back().second = std::min(entries.back().second, percent);
+      }
+    }
+  }
+}
+
 GroupSpeeds speeds_of(const Group& group, const std::vector<Series>& all,
                       const std::vector<Low>& behind, Gaps gaps, const Strictness& strictness) {
   double single_risk = 0;
@@ -191,16 +211,7 @@ GroupSpeeds speeds_of(const Group& group, const std::vector<Series>& all,
     report_lows(std::move(lows[host]), all, group, speeds.hosts[host]);
     speeds.hosts[host].gap = std::move(gaps[host]);
   }
-  for (const Series& series : all) {
-    if (series.is_pool() || !series.compared) continue;
-    for (const Point& point : series.points) {
-      const double percent = std::round(1000 * point.speed / series.norm.median) / 10;
-      double& lowest = speeds.hosts[point.host]
-                           .percent_of_median.try_emplace(series.title, percent)
-                           .first->second;
-      lowest = std::min(lowest, percent);
-    }
-  }
+  add_percents(all, speeds.hosts);
   return speeds;
 }
 

@@ -20,7 +20,7 @@ struct HostSpeeds {
   std::vector<Outlier> outliers, suspects;
   // What its peers were tested for, and it was not.
   std::optional<Outlier> gap;
-  Map<double> percent_of_median;
+  SharedKeyMap<double> percent_of_median;
 };
 
 struct GroupSpeeds {

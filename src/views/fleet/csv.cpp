@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <set>
 
 #include "core/text.h"
@@ -58,8 +59,8 @@ std::string fleet_csv(const FleetReport& report) {
     }
     std::vector<std::string> cells = csv_cells(host, report.groups[host.group], found);
     for (const std::string& metric : metrics) {
-      const auto share = host.percent_of_median.find(metric);
-      cells.push_back(share == host.percent_of_median.end() ? "" : csv_number(share->second));
+      const double share = host.percent_of_median.value_or(metric, NAN);
+      cells.push_back(std::isnan(share) ? "" : csv_number(share));
     }
     csv += join(cells, ",") + "\n";
   }

@@ -51,8 +51,7 @@ PageData data_of(const FleetReport& report) {
     PageGroup& group = data.groups[host.group];
     PageHost& shown = group.hosts.emplace_back(PageHost{host.host, host.status, host.summary});
     for (const MetricNorm& norm : group.metrics) {
-      const auto share = host.percent_of_median.find(norm.metric);
-      shown.shares.push_back(share == host.percent_of_median.end() ? NAN : share->second);
+      shown.shares.push_back(host.percent_of_median.value_or(norm.metric, NAN));
     }
   }
   if (!report.collective) return data;
