@@ -1,57 +1,109 @@
 """What a call through Python or C++ costs, against the command that it runs."""
 
+import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
 
+from bench.comparisons.history import RUNS, long_history
 from bench.method import Case, Comparison, Measure
-from bench.programs import BUILD, WARPT, output_of
+from bench.programs import BUILD, WARPT, warpt
+from bench.simulated_fleet import Host, Simulator
 
-CALLS = 7
+CALLS_IN_CPP = ("list", "check", "benchmark", "stress", "validate")
 PYTHON_CALL = """
 import sys, time, warpt
-call = getattr(warpt, sys.argv[1])
 start = time.perf_counter()
-call()
+eval(sys.argv[1])
 print(time.perf_counter() - start)
 """
 
 
-def through_command(command: str) -> float:
+@dataclass(frozen=True)
+class Call:
+    command: str
+    python: str
+    reads_history: bool = False
+
+
+CALLS = [
+    Call("status", "warpt.status()"),
+    Call("list", "warpt.list()"),
+    Call("check", "warpt.check()"),
+    Call(
+        "benchmark --workload gemm --duration 0.2", "warpt.benchmark(workload='gemm', duration=0.2)"
+    ),
+    Call("stress cpu --duration 1", "warpt.stress('cpu', duration=1)"),
+    Call("validate --quick", "warpt.validate(quick=True)"),
+    Call("profile -- true", "warpt.profile(['true'])"),
+    Call("compare a.json b.json", "warpt.compare('a.json', 'b.json')"),
+    Call("report a.json -o page.html", "warpt.report('a.json', to='page.html')"),
+    Call("snapshot -o node.tar.gz", "warpt.snapshot('node.tar.gz')"),
+    Call(f"history list --limit {RUNS}", f"warpt.history(limit={RUNS})", reads_history=True),
+    Call("history trend", "warpt.history('trend')", reads_history=True),
+]
+
+
+@cache
+def saved_documents() -> TemporaryDirectory[str]:
+    """Two validations of eight GPUs."""
+    folder = TemporaryDirectory()
+    real = Simulator(real=warpt("validate", "--quick", "--duration", 1))
+    real.write(Path(folder.name), [Host("a"), Host("b")])
+    return folder
+
+
+def output_of_call(call: Call, *command: object) -> bytes:
+    folder = saved_documents().name
+    variables = {
+        "PYTHONPATH": str(Path(__file__).parents[2] / "python"),
+        "WARPT_EXECUTABLE": str(WARPT),
+        "WARPT_HISTORY": long_history().name if call.reads_history else f"{folder}/history",
+    }
+    result = subprocess.run(
+        list(map(str, command)), cwd=folder, env=os.environ | variables, capture_output=True
+    )
+    # The command's 1 may only mean a slow machine.
+    if result.returncode > (command[0] == WARPT):
+        raise RuntimeError(result.stderr.decode())
+    return result.stdout
+
+
+def through_command(call: Call) -> float:
+    name, *words = call.command.split()
     start = time.perf_counter()
-    subprocess.run([WARPT, command, "--format", "json"], stdout=subprocess.PIPE)
-    return time.perf_counter() - start
+    output_of_call(call, WARPT, name, *([] if "-o" in words else ["--format=json"]), *words)
+    return 1000 * (time.perf_counter() - start)
 
 
-def through_python(command: str) -> float:
-    env = {"PYTHONPATH": str(Path(__file__).parents[2] / "python"), "WARPT_EXECUTABLE": str(WARPT)}
-    return float(output_of([sys.executable, "-c", PYTHON_CALL, command], env=env).split()[-1])
+def through_python(call: Call) -> float:
+    return 1000 * float(output_of_call(call, sys.executable, "-c", PYTHON_CALL, call.python))
 
 
-def through_cpp(command: str) -> float:
-    return float(output_of([BUILD / "bench" / "api_call", WARPT, command]))
+def through_cpp(call: Call) -> float:
+    driver = BUILD / "bench" / "api_call"
+    return 1000 * float(output_of_call(call, driver, WARPT, *call.command.split()))
 
 
-def milliseconds(call: Callable[[str], float], command: str) -> float:
-    return 1000 * median(call(command) for _ in range(CALLS))
-
-
-def the_command(command: str) -> dict[str, Measure]:
-    return {"the command": partial(milliseconds, through_command, command)}
+def peer(name: str, through: Callable[[Call], float], call: Call) -> dict[str, Measure]:
+    # The first call makes the inputs, which must not be timed.
+    through(call)
+    return {name: partial(through, call)}
 
 
 def cases() -> Iterator[Case]:
-    for interface, call in (("Python", through_python), ("C++", through_cpp)):
-        for command in ("list", "check"):
-            yield Comparison(
-                f"interfaces, {command} through {interface}",
-                "ms",
-                partial(milliseconds, call, command),
-                partial(the_command, command),
-                at_least=0.75,
-                lower_is_better=True,
-            )
+    compare = partial(Comparison, unit="ms", lower_is_better=True)
+    for call in CALLS:
+        name = " ".join(call.command.split()[: 1 + call.reads_history])
+        command = partial(peer, "the command", through_command, call)
+        for interface, through in (("Python", through_python), ("C++", through_cpp)):
+            if through is through_python or name in CALLS_IN_CPP:
+                title = f"interfaces, {name} through {interface}"
+                # Python must make an object of each of the long history's half a million figures.
+                least = 1 / 3 if call.reads_history else 0.75
+                yield compare(title, ours=partial(through, call), peers=command, at_least=least)

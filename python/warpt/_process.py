@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 import warnings
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any, Callable, cast
 
@@ -52,7 +52,7 @@ class Run:
         self._error: dict[str, Any] | None = None
         self._warnings: list[str] = []
         self._said: list[bytes] = []
-        self._unread: dict[int, bytes] = {}
+        self._unread: dict[int, bytearray] = defaultdict(bytearray)
         # Queued, so that a callback that raises does not cost the lines behind it.
         self._lines: deque[tuple[Callable[[bytes], object], bytes]] = deque()
         with contextlib.ExitStack() as resources:
@@ -173,8 +173,11 @@ class Run:
 
     def _read(self, key: selectors.SelectorKey) -> None:
         more = os.read(key.fd, 1 << 16)
-        *lines, self._unread[key.fd] = (self._unread.get(key.fd, b"") + more).split(b"\n")
-        self._lines.extend((key.data, line) for line in lines)
+        # A document is one line that may take thousands of reads, so only what is new is searched.
+        *ends, rest = more.split(b"\n")
+        for end in ends:
+            self._lines.append((key.data, bytes(self._unread.pop(key.fd, b"") + end)))
+        self._unread[key.fd] += rest
         if not more:
             self._selector.unregister(key.fd)
 
