@@ -8,11 +8,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bench.control_group import new_group
 from bench.method import Unavailable
 from bench.programs import WARPT
 
@@ -30,24 +31,6 @@ class Watched:
     def warnings(self) -> list[tuple[str, str]]:
         found = self.summary["findings"]
         return [(one["id"], one["target"]) for one in found if one["status"] in ("warn", "fail")]
-
-
-@contextlib.contextmanager
-def quota_group() -> Iterator[Path]:
-    """The file of members of a new control group that has a fifth of a CPU."""
-    unified = Path("/sys/fs/cgroup/cgroup.controllers").exists()
-    group = Path("/sys/fs/cgroup", "" if unified else "cpu", f"warpt-bench-{os.getpid()}")
-    try:
-        group.mkdir()
-        (group / ("cpu.max" if unified else "cpu.cfs_quota_us")).write_text("20000")
-    except OSError as error:
-        raise Unavailable(f"cannot set a CPU quota: {error}") from error
-    try:
-        yield group / "cgroup.procs"
-    finally:
-        while (group / "cgroup.procs").read_text():
-            time.sleep(0.1)
-        group.rmdir()
 
 
 def torchrun(python: str, ranks: int, *arguments: object) -> list[str]:
@@ -78,7 +61,8 @@ def watch(
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         variables = {**os.environ, **(env or {}), "GLOO_SOCKET_IFNAME": "lo", "JOB_MARK": folder}
         if habit == "quota":
-            variables["QUOTA_PROCS"] = str(stack.enter_context(quota_group()))
+            fifth_of_a_cpu = new_group("cpu", {"cpu.cfs_quota_us": 20000}, {"cpu.max": 20000})
+            variables["QUOTA_PROCS"] = str(stack.enter_context(fifth_of_a_cpu))
         summary, log = Path(folder, "summary.json"), Path(folder, "log")
         command = [WARPT, "monitor", "--summary", summary, *options, "--"]
         monitor = subprocess.Popen(

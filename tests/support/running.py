@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from bench.control_group import new_group
+from bench.method import Unavailable
 from support.paths import WARPT
 
 
@@ -128,21 +130,8 @@ def flip_bit(pid, address, bit, word_bytes=8):
 @contextmanager
 def control_group(controller, version_1, version_2):
     """A new group beneath this process's own, with those settings. Yields a preexec_fn."""
-    lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
-    own = {name: path for _, names, path in lines for name in names.split(",")}
-    top, settings = (controller, version_1) if controller in own else ("", version_2)
-    group = Path(f"/sys/fs/cgroup/{top}{own.get(top, '')}/warpt-test-{os.getpid()}")
     try:
-        try:
-            group.mkdir()
-            for name, value in settings.items():
-                with (group / name).open("r+") as setting:
-                    setting.write(str(value))
-        except OSError as error:
-            pytest.skip(f"no {controller} limit can be set here: {error}")
-        yield lambda: (group / "cgroup.procs").write_text("0")
-    finally:
-        if (group / "cgroup.procs").exists():
-            wait_for(lambda: not (group / "cgroup.procs").read_text())
-        if group.exists():
-            group.rmdir()
+        with new_group(controller, version_1, version_2) as members:
+            yield lambda: members.write_text("0")
+    except Unavailable as refusal:
+        pytest.skip(str(refusal))
