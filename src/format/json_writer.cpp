@@ -7,13 +7,6 @@
 namespace warpt::format {
 namespace {
 
-// An object that grows copies all that it holds, since its keys are constant.
-Tree object_for(std::size_t members) {
-  Tree object = Tree::object();
-  object.get_ref<Tree::object_t&>().reserve(members);
-  return object;
-}
-
 Tree value_tree(const void* value, const Shape& shape) {
   if (shape.kind == Shape::Kind::record) return to_tree({value, shape});
   if (shape.kind == Shape::Kind::list) {
@@ -37,6 +30,12 @@ Tree value_tree(const void* value, const Shape& shape) {
 }
 
 }  // namespace
+
+Tree object_for(std::size_t members) {
+  Tree object = Tree::object();
+  object.get_ref<Tree::object_t&>().reserve(members);
+  return object;
+}
 
 Tree to_tree(RecordView record) {
   const std::vector<Member> members = members_of(record);

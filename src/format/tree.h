@@ -13,6 +13,10 @@ using Tree = nlohmann::ordered_json;
 
 inline constexpr int kDeepestNesting = 64;
 
+// An empty object with room for that many. One that grows copies all that it holds, since its keys
+// are constant.
+Tree object_for(std::size_t members);
+
 // Every string in the result is valid UTF-8.
 Tree to_tree(RecordView record);
 

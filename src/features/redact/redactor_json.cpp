@@ -38,7 +38,7 @@ void visit_tree(std::string_view name, Tree& tree, const Visit& visit) {
   } else if (tree.is_object()) {
     // The id of a document or a finding says nothing about the machine.
     const bool own_id = tree.contains("schema") || tree.contains("summary");
-    Tree visited = Tree::object();
+    Tree visited = format::object_for(tree.size());
     for (const auto& item : tree.items()) {
       const std::string& key = item.key();
       if (key != "id" || !own_id) visit_tree(name_within(name, key), item.value(), visit);
