@@ -8,7 +8,6 @@ dependencies:
   - clang
   - cli11
   - cmake
-  - cpp-httplib
   - cxx-compiler
   - fmt
   - glslang

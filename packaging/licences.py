@@ -12,7 +12,6 @@ HEADERS = [
     "boost/version.hpp",
     "CL/cl.h",
     "CLI/App.hpp",
-    "httplib.h",
     "hwy/highway.h",
     "nlohmann/json.hpp",
     "vulkan/vulkan_core.h",

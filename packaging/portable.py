@@ -103,10 +103,6 @@ def _make_static(target: Target) -> None:
     simdjson = sources / "simdjson/singleheader/simdjson.cpp"
     _compile_library(target, "simdjson", simdjson, "-std=c++20", "-DSIMDJSON_THREADS_ENABLED=1")
     _compile_library(target, "missing", REPOSITORY / "packaging/missing_functions.c")
-    # As a header, cpp-httplib comes without the OpenSSL that Debian's library links.
-    shutil.copy(sources / "cpp-httplib/httplib.h", target.libraries / "usr/include")
-    for description in target.library_files("pkgconfig/cpp-httplib.pc"):
-        description.unlink()
     # The linker takes a text file in a library's place as a list of what to link instead.
     for name, needs in STATIC.items():
         archives = " ".join(f"-l:lib{one}.a" for one in (name, *needs.split(), "missing"))

@@ -30,7 +30,6 @@ requirements:
     - pkg-config
   host:
     - cli11
-    - cpp-httplib
     - fmt
     - libarchive
     - libboost-headers

@@ -1,11 +1,12 @@
 #include "sys/http_server.h"
 
 #include <fmt/format.h>
-#include <httplib.h>
 #include <poll.h>
 
 #include <algorithm>
 #include <array>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/parser.hpp>
 #include <cerrno>
 #include <vector>
 
@@ -16,6 +17,7 @@
 namespace warpt::sys {
 namespace {
 
+namespace http = boost::beast::http;
 using Respond = std::function<HttpResponse(std::string_view path)>;
 
 constexpr int kAcceptPollMilliseconds = 200;
@@ -24,52 +26,36 @@ constexpr std::size_t kMostDiscardedBytes = 1 << 20;
 
 // RFC 9112 obliges a server to take "http://host/path" as well as "/path".
 std::string_view path_of(std::string_view target) {
+  target = target.substr(0, target.find('?'));
   return target.starts_with("http://") ? target.substr(std::min(target.find('/', 7), target.size()))
                                        : target;
 }
 
-// Turns a request's line and headers into the bytes of its answer.
-template <class Server = httplib::Server>
-class Responder : Server {
- public:
-  explicit Responder(const Respond& respond) {
-    this->set_default_headers({{"Allow", "GET, HEAD"}, {"X-Content-Type-Options", "nosniff"}});
-    this->set_exception_handler([](auto&, auto&, auto error) { std::rethrow_exception(error); });
-    this->set_pre_routing_handler([respond](const httplib::Request& in, httplib::Response& out) {
-      const bool reads = in.method == "GET" || in.method == "HEAD";
-      const HttpResponse response = reads ? respond(path_of(in.path))
-                                          : HttpResponse{405, "warpt answers only GET and HEAD\n"};
-      out.status = response.status;
-      out.set_content(response.body, response.content_type);
-      return httplib::Server::HandlerResponse::Handled;
-    });
-  }
+// Always whole and plain: ranges and compression would let one client keep the only thread busy.
+std::string bytes_of(const HttpResponse& response, bool with_body = true) {
+  return fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nAllow: GET, HEAD\r\n"
+      "X-Content-Type-Options: nosniff\r\nConnection: close\r\n\r\n{}",
+      response.status, std::string(http::obsolete_reason(http::int_to_status(response.status))),
+      response.content_type, response.body.size(), with_body ? response.body : std::string_view());
+}
 
-  std::string answer(std::string_view head) {
-    // People type requests with bare line feeds.
-    const std::string request = replace_all(replace_all(head, "\r", ""), "\n", "\r\n");
-    httplib::detail::BufferStream stream;
-    stream.write(request.data(), request.size());
-    // Ranges and compression would let one client keep the only thread busy.
-    const auto plainly = [](httplib::Request& in) {
-      in.ranges.clear();
-      in.headers.clear();
-    };
-    bool closed = false;
-    // Newer versions also take the two addresses.
-    if constexpr (requires { this->process_request(stream, true, closed, plainly); }) {
-      this->process_request(stream, true, closed, plainly);
-    } else {
-      this->process_request(stream, "", 0, "", 0, true, closed, plainly);
-    }
-    return stream.get_buffer().substr(request.size());
-  }
-};
+std::string refusal(int status, const std::string& why) { return bytes_of({status, why + "\n"}); }
 
-// For a request that never came whole.
-std::string refusal(int status, const std::string& why) {
-  const Respond refuse = [&](std::string_view) { return HttpResponse{status, why + "\n"}; };
-  return Responder(refuse).answer("GET / HTTP/1.1\n\n");
+// `head` has the request's line and headers.
+std::string answer_to(std::string_view head, const Respond& respond) {
+  // People type requests with bare line feeds.
+  const std::string text = replace_all(replace_all(head, "\r", ""), "\n", "\r\n");
+  http::request_parser<http::empty_body> parser;
+  parser.header_limit(static_cast<std::uint32_t>(text.size()));
+  boost::beast::error_code error;
+  parser.put(boost::asio::buffer(text), error);
+  if (error) return refusal(400, "that is not an HTTP request");
+  const http::verb method = parser.get().method();
+  if (method != http::verb::get && method != http::verb::head)
+    return refusal(405, "warpt answers only GET and HEAD");
+  const std::string target(parser.get().target());
+  return bytes_of(respond(path_of(target)), method == http::verb::get);
 }
 
 class Exchange {
@@ -116,7 +102,7 @@ class Exchange {
     if (std::min(end, request_.size()) > limit) {
       answer(refusal(431, fmt::format("the request is too large: the limit is {} bytes", limit)));
     } else if (end != request_.npos) {
-      answer(Responder(respond).answer(request_));
+      answer(answer_to(request_, respond));
     }
   }
 

@@ -7,9 +7,8 @@
 
 #include "sys/descriptor.h"
 
-// A read-only HTTP server on one thread. cpp-httplib reads the requests and writes the responses.
-// Its own listener is not used: that bounds neither the size of a request nor its whole time, and
-// lets a few idle clients hold every thread.
+// A read-only HTTP server on one thread, for which Boost.Beast parses the requests. It bounds a
+// request's size and its whole time, and idle clients cannot keep others out.
 namespace warpt::sys {
 
 struct HttpResponse {

@@ -135,6 +135,7 @@ def test_it_only_answers_reads_of_its_own_pages(server):
     assert (head.status, head.text) == (200, "")
     assert server.request("/other").status == 404
     assert server.request("/metrics", "POST").status == 405
+    assert status_of(server, b"POST /metrics HTTP/1.1\r\nContent-Length: 2\r\n\r\nhi") == 405
     assert status_of(server, b"GET /healthz HTTP/1.0\n\n") == 200
     assert status_of(server, b"GET http://localhost/healthz HTTP/1.1\r\n\r\n") == 200
     assert status_of(server, b"\r\n\r\n") == 400
