@@ -53,13 +53,13 @@ def output_of(
     return result.stdout
 
 
-def warpt(*arguments: object) -> Any:
+def warpt(*arguments: object, may_be_undecided: bool = False) -> Any:
     """The command's document. Exit status 1 is let through: it may only mean a slow machine."""
     command = [str(WARPT), "--format", "json", *map(str, arguments)]
     result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode == 3:
+    if result.returncode == 3 and not may_be_undecided:
         raise Unavailable(result.stderr.strip())
-    if result.returncode not in (0, 1):
+    if result.returncode not in (0, 1, 3):
         raise RuntimeError(f"{' '.join(command)}: {result.stderr}")
     return json.loads(result.stdout)
 

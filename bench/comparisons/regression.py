@@ -19,7 +19,7 @@ def is_flagged(slowdown: float) -> bool:
     with TemporaryDirectory() as folder:
         path = Path(folder, "baseline.json")
         path.write_text(json.dumps(baseline))
-        run = warpt(*RUN, "--baseline", path, "--fail-on-regression", 5)
+        run = warpt(*RUN, "--baseline", path, "--fail-on-regression", 5, may_be_undecided=True)
     return bool(run["regression"]["verdict"] == "regression")
 
 
