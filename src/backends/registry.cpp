@@ -50,11 +50,7 @@ Backends all_backends(const sys::Root& root) {
 double source_deadline_seconds(std::size_t devices) {
   const char* chosen = std::getenv("WARPT_GPU_DEADLINE");
   if (!chosen || !*chosen) return 6 + 1.5 * static_cast<double>(devices);
-  try {
-    return parse_duration(chosen);
-  } catch (const UsageError& error) {
-    throw UsageError(std::string("WARPT_GPU_DEADLINE: ") + error.what(), error.hint());
-  }
+  return naming("WARPT_GPU_DEADLINE", [&] { return parse_duration(chosen); });
 }
 
 void AcceleratorBackend::sample(const Host& host, const std::vector<AcceleratorInfo>& devices,

@@ -16,11 +16,7 @@ template <class Parse>
 auto parsed(const std::string& key, const std::optional<std::string>& text, Parse parse)
     -> std::optional<decltype(parse(*text))> {
   if (!text) return std::nullopt;
-  try {
-    return parse(*text);
-  } catch (const UsageError& error) {
-    throw UsageError(key + ": " + error.what(), error.hint());
-  }
+  return naming(key, [&] { return parse(*text); });
 }
 
 template <class T>

@@ -28,11 +28,6 @@ bool locale_is_utf8() {
   return false;
 }
 
-std::optional<std::string> output_file(const Invocation& call) {
-  const auto path = call.text("--output");
-  return path == "-" || path == "/dev/stdout" ? std::nullopt : path;
-}
-
 std::string rendered(const Show& show, const views::Terminal& terminal) {
   views::Screen screen(terminal);
   show(screen);
@@ -58,6 +53,11 @@ void deliver(const Invocation& call, std::string_view result, const Show& show) 
 }
 
 }  // namespace
+
+std::optional<std::string> output_file(const Invocation& call) {
+  const auto path = call.text("--output");
+  return path == "-" || path == "/dev/stdout" ? std::nullopt : path;
+}
 
 views::Terminal terminal_of(int fd, const Invocation& call) {
   views::Terminal terminal{.verbose = call.has("--verbose")};
@@ -92,7 +92,7 @@ format::Format format_of(const Invocation& call) {
   if (call.has("--format")) return call.choices<format::Format>("--format").back();
   const auto path = output_file(call);
   if (!path) return format::Format::text;
-  const std::string name = path->substr(path->rfind('/') + 1);
+  const std::string name = base_name(*path);
   if (!contains(name, ".")) return format::Format::json;
   const std::string extension = name.substr(name.rfind('.') + 1);
   if (const auto known = format::format_for_extension(extension)) return *known;

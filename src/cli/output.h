@@ -47,6 +47,9 @@ void emit_junit(const Invocation& call, const DocumentHeader& header, const Verd
                 const Show& show);
 }  // namespace detail
 
+// The file that --output names; none for standard output.
+std::optional<std::string> output_file(const Invocation& call);
+
 // The record as --redact leaves it, for a command that writes it by itself.
 template <Record T>
 T redacted(const Invocation& call, const T& record) {

@@ -37,6 +37,16 @@ struct UsageError : Error {
       : Error(ExitCode::usage, message, std::move(hint)) {}
 };
 
+// Calls `read`, and puts the name of its source before the message of any UsageError.
+template <class Read>
+auto naming(const std::string& source, Read read) {
+  try {
+    return read();
+  } catch (const UsageError& error) {
+    throw UsageError(source + ": " + error.what(), error.hint());
+  }
+}
+
 // The device, backend or framework that was asked for is not here.
 struct UnavailableError : Error {
   explicit UnavailableError(const std::string& message, std::string hint = {})

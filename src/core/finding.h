@@ -29,6 +29,9 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
+// The first part of a finding's id: gpu for gpu.ecc.
+inline std::string family_of(const std::string& id) { return id.substr(0, id.find('.')); }
+
 // The runner fills in `id`, and an empty `target`, from the check's registry entry.
 inline Finding passed(std::string summary) {
   return {.status = Status::pass, .summary = std::move(summary)};

@@ -6,6 +6,20 @@
 #include <utility>
 
 namespace warpt {
+namespace {
+
+double error_of(const std::vector<double>& samples, double (*average)(const std::vector<double>&)) {
+  const auto size = std::ssize(samples), count = std::min<std::ptrdiff_t>(kStretches, size);
+  std::vector<double> averages;
+  averages.reserve(count);
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    averages.push_back(
+        average({samples.begin() + i * size / count, samples.begin() + (i + 1) * size / count}));
+  }
+  return standard_deviation(averages) / std::sqrt(count);
+}
+
+}  // namespace
 
 double mean(const std::vector<double>& values) {
   if (values.empty()) return NAN;
@@ -40,14 +54,9 @@ double robust_deviation(std::vector<double> values) {
 }
 
 double error_of_median(const std::vector<double>& samples) {
-  const auto size = std::ssize(samples), count = std::min<std::ptrdiff_t>(kStretches, size);
-  std::vector<double> medians;
-  medians.reserve(count);
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
-    medians.push_back(
-        median({samples.begin() + i * size / count, samples.begin() + (i + 1) * size / count}));
-  }
-  return standard_deviation(medians) / std::sqrt(count);
+  return error_of(samples, [](const std::vector<double>& stretch) { return median(stretch); });
 }
+
+double error_of_mean(const std::vector<double>& samples) { return error_of(samples, mean); }
 
 }  // namespace warpt

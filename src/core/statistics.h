@@ -14,9 +14,10 @@ double median(std::vector<double> values);
 // The median absolute deviation, scaled to equal the standard deviation of normal data.
 double robust_deviation(std::vector<double> values);
 
-// The standard error of the median of two or more samples in time order. Neighbours resemble each
+// The standard error of the average of two or more samples in time order. Neighbours resemble each
 // other, so it comes from how much a few long stretches differ (the method of batch means).
 double error_of_median(const std::vector<double>& samples);
+double error_of_mean(const std::vector<double>& samples);
 inline constexpr int kStretches = 8;
 
 }  // namespace warpt

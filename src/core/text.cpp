@@ -11,8 +11,6 @@ namespace {
 
 bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r') || c == '\0'; }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 template <class T, class... Options>
 std::optional<T> whole_number(std::string_view text, Options... options) {
   T value{};
@@ -125,6 +123,19 @@ std::optional<std::uint64_t> to_unsigned(std::string_view text, int base) {
 std::optional<double> to_real(std::string_view text) {
   const auto value = whole_number<double>(trim(text));
   return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+bool is_word_of(std::string_view word, std::string_view list) {
+  return std::ranges::count(words(list), word) > 0;
+}
+
+std::string base_name(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string folder_name(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return std::string(path.substr(0, slash == path.npos ? 0 : slash));
 }
 
 bool natural_less(std::string_view a, std::string_view b) {

@@ -22,8 +22,15 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 std::string lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);
+// Whether `word` is one of the words of `list`.
+bool is_word_of(std::string_view word, std::string_view list);
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 // "1 core", "2 cores". `plural` is for nouns that do not just add an s.
 std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
+
+// What follows a path's last slash, and what comes before it. Without one, all is the base name.
+std::string base_name(std::string_view path);
+std::string folder_name(std::string_view path);
 
 // Control characters and bytes that are not UTF-8 become '?', so the text is safe on a terminal.
 std::string printable(std::string_view text);

@@ -80,7 +80,7 @@ std::string part_of(const Finding& finding, const Inventory* inventory) {
   std::string device = part_named(finding.target.substr(finding.target.rfind(' ') + 1));
   if (is_accelerator_label(device)) return device;
   if (std::string at = accelerator_at(finding.target, inventory); !at.empty()) return at;
-  const std::string family = finding.id.substr(0, finding.id.find('.'));
+  const std::string family = family_of(finding.id);
   for (const char* part : {"cpu", "memory", "storage", "gpu"}) {
     if (family == part || ((family == "stress" || family == "bmc") && device == part)) return part;
   }

@@ -30,16 +30,24 @@ NumberedName split_number(std::string_view name) {
 }  // namespace
 
 bool is_accelerator_label(std::string_view name) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   const auto number = std::ranges::find_if(name, is_digit);
   return number != name.end() &&
-         std::all_of(number, name.end(), [&](char c) { return is_digit(c) || c == '.'; }) &&
+         std::all_of(number, name.end(), [](char c) { return is_digit(c) || c == '.'; }) &&
          std::ranges::count(kAcceleratorStems, std::string_view(name.begin(), number)) > 0;
 }
 
 std::string part_named(std::string_view device) {
   if (is_accelerator_label(device)) return std::string(device.substr(0, device.find('.')));
   return std::string(split_number(device).stem);
+}
+
+std::vector<std::string> gpus_named(std::string_view target) {
+  constexpr std::size_t kMostAccelerators = 1024;
+  const auto numbers = target.starts_with("gpu") ? parse_id_list(target.substr(3)) : std::nullopt;
+  std::vector<std::string> names;
+  if (!numbers || numbers->size() > kMostAccelerators) return names;
+  for (const int number : *numbers) names.push_back("gpu" + std::to_string(number));
+  return names;
 }
 
 std::string folded_names(std::vector<std::string> names) {

@@ -39,6 +39,9 @@ bool is_accelerator_label(std::string_view name);
 // The part that a device belongs to: gpu3 for gpu3.1, and cpu for cpu12.
 std::string part_named(std::string_view device);
 
+// "gpu0-2" is gpu0, gpu1 and gpu2. Empty for any other target.
+std::vector<std::string> gpus_named(std::string_view target);
+
 // Sorts the names and folds like ones: "gpu0-3,6, cpu".
 std::string folded_names(std::vector<std::string> names);
 

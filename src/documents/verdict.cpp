@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/id_list.h"
 #include "core/text.h"
 #include "documents/saved/figures.h"
 #include "documents/unproven.h"
@@ -14,7 +13,6 @@ namespace {
 using Aspect = Proof Part::*;
 
 constexpr std::array kHostParts{"cpu", "memory", "storage", "network"};
-constexpr std::size_t kMostAccelerators = 1024;
 
 // The rows of a verdict. Every cell starts untested, and only evidence changes that.
 class Rows {
@@ -77,13 +75,8 @@ class Rows {
 
 // A check that finds the same on several accelerators names them all at once, as in gpu0-3,6.
 std::vector<std::string> parts_checked(const Finding& finding, const Inventory* inventory) {
-  const bool numbered = finding.target.starts_with("gpu");
-  const auto indexes = numbered ? parse_id_list(finding.target.substr(3)) : std::nullopt;
-  if (!indexes || indexes->empty() || indexes->size() > kMostAccelerators)
-    return {part_of(finding, inventory)};
-  std::vector<std::string> parts;
-  for (const int index : *indexes) parts.push_back("gpu" + std::to_string(index));
-  return parts;
+  const std::vector<std::string> gpus = gpus_named(finding.target);
+  return gpus.empty() ? std::vector{part_of(finding, inventory)} : gpus;
 }
 
 void judge_health(const Evidence& evidence, Rows& rows, Findings& findings) {

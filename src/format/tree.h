@@ -25,4 +25,11 @@ Tree parse_tree(std::string_view json);
 
 void from_tree(const Tree& tree, void* record, const Shape& shape);
 
+template <Record T>
+T from_tree(const Tree& tree) {
+  T record;
+  from_tree(tree, &record, shape_of<T>());
+  return record;
+}
+
 }  // namespace warpt::format

@@ -37,17 +37,13 @@ constexpr std::string_view kCommonFlags =
     "default_permissions "
     "nosuid nodev noexec acl user_xattr";
 
-bool is_listed(std::string_view word, std::string_view list) {
-  return std::ranges::count(words(list), word) > 0;
-}
-
 // Such as "noatime" or "inode64".
 bool is_flag(std::string_view option) {
   constexpr std::size_t kLongestFlag = 24;
   const std::size_t others = option.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-.");
   const std::string_view number = option.substr(std::min(others, option.size()));
   return !option.empty() && option.size() <= kLongestFlag &&
-         (number.empty() || is_listed(number, "2 4 8 32 64 4acl 32bitapi 32bit_api"));
+         (number.empty() || is_word_of(number, "2 4 8 32 64 4acl 32bitapi 32bit_api"));
 }
 
 // Up to the first character that has no place in an address. Other scripts' letters do.
@@ -107,7 +103,7 @@ std::vector<std::string> options_without_secrets(const std::vector<std::string_v
     const std::size_t equals = option.find('=');
     const std::string_view key = option.substr(0, equals);
     if (equals == option.npos) {
-      if (after_hidden ? is_listed(key, kCommonFlags) : is_flag(key)) kept.emplace_back(option);
+      if (after_hidden ? is_word_of(key, kCommonFlags) : is_flag(key)) kept.emplace_back(option);
       continue;
     }
     const std::string_view value = option.substr(equals + 1);

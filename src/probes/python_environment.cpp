@@ -16,9 +16,6 @@ namespace {
 
 using Paths = std::vector<std::string>;
 
-std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 std::string working_folder() {
   std::array<char, PATH_MAX> path{};
   return getcwd(path.data(), path.size()) ? path.data() : "";
@@ -27,8 +24,8 @@ std::string working_folder() {
 // Links in the last part are kept: that is how a venv's interpreter knows its venv.
 std::string absolute(const sys::Root& live, const std::string& path) {
   const std::string whole = path.starts_with('/') ? path : working_folder() + "/" + path;
-  const std::string folder = live.resolve(parent_of(whole) + "/").value_or(parent_of(whole));
-  return (folder == "/" ? "" : folder) + "/" + file_name(whole);
+  const std::string folder = live.resolve(folder_name(whole) + "/").value_or(folder_name(whole));
+  return (folder == "/" ? "" : folder) + "/" + base_name(whole);
 }
 
 // The versions that pyenv would try, in order.
@@ -36,14 +33,14 @@ std::string pyenv_choice(const sys::Root& live, const std::string& pyenv) {
   if (std::string chosen = sys::variable("PYENV_VERSION"); !chosen.empty()) {
     return replace_all(chosen, ":", "\n");
   }
-  for (std::string folder = working_folder(); !folder.empty(); folder = parent_of(folder)) {
+  for (std::string folder = working_folder(); !folder.empty(); folder = folder_name(folder)) {
     if (auto chosen = live.text(folder + "/.python-version")) return *chosen;
   }
   return live.text(pyenv + "/version").value_or("system");
 }
 
 Reading<std::string> follow_pyenv_shim(const sys::Root& live, const std::string& shim) {
-  const std::string pyenv = parent_of(parent_of(shim));
+  const std::string pyenv = folder_name(folder_name(shim));
   const std::string chosen = pyenv_choice(live, pyenv);
   for (const std::string_view line : lines(chosen)) {
     const std::string version(words(line).at(0));
@@ -56,16 +53,16 @@ Reading<std::string> follow_pyenv_shim(const sys::Root& live, const std::string&
       if (patches.empty()) return Absence{Reason::not_found, "pyenv has no version " + version};
       folder += "." + std::to_string(patches.back());
     }
-    if (auto program = sys::find_program(folder + "/bin/" + file_name(shim))) return program;
+    if (auto program = sys::find_program(folder + "/bin/" + base_name(shim))) return program;
   }
   const std::string search_path = sys::variable("PATH");
   for (const std::string_view folder : split(search_path, ':')) {
     if (folder.empty() || folder.ends_with("/shims")) continue;
-    if (auto program = sys::find_program(std::string(folder) + "/" + file_name(shim))) {
+    if (auto program = sys::find_program(std::string(folder) + "/" + base_name(shim))) {
       return absolute(live, *program);
     }
   }
-  return Absence{Reason::not_found, "pyenv finds no " + file_name(shim)};
+  return Absence{Reason::not_found, "pyenv finds no " + base_name(shim)};
 }
 
 // An installation proper, as opposed to a venv that borrows one.
@@ -78,10 +75,10 @@ struct Installation {
 Reading<Installation> installation_of(const sys::Root& live, const std::string& program) {
   const Reading<std::string> real = live.resolve(program);
   if (!real) return real.absence();
-  const std::string prefix = parent_of(parent_of(*real));
-  if (file_name(*real).starts_with("python3.")) return Installation{prefix, file_name(*real)};
+  const std::string prefix = folder_name(folder_name(*real));
+  if (base_name(*real).starts_with("python3.")) return Installation{prefix, base_name(*real)};
   const Paths libraries = live.list(prefix + "/lib", "python3.");
-  if (file_name(*real).starts_with("python") && libraries.size() == 1) {
+  if (base_name(*real).starts_with("python") && libraries.size() == 1) {
     return Installation{prefix, libraries[0]};
   }
   return Absence{Reason::not_supported,
@@ -152,14 +149,14 @@ Paths import_order(const sys::Root& live, const Paths& sites) {
 
 Reading<PythonEnvironment> read_venv(const sys::Root& live, const std::string& interpreter,
                                      const Settings& settings) {
-  const std::string prefix = parent_of(parent_of(interpreter));
+  const std::string prefix = folder_name(folder_name(interpreter));
   const Paths libraries = live.list(prefix + "/lib", "python3.");
   if (libraries.empty()) return Absence{Reason::not_found, prefix + "/lib/python3.*"};
   // The interpreter that it borrows may have been upgraded since; a copied one has not.
   const Reading<Installation> base = installation_of(live, interpreter);
   const bool borrowed = base && base->prefix != prefix;
   const Installation python =
-      borrowed ? *base : Installation{parent_of(settings["home"]), libraries.back()};
+      borrowed ? *base : Installation{folder_name(settings["home"]), libraries.back()};
   Paths sites = site_folders(prefix, python.library);
   if (lower(settings["include-system-site-packages"]) == "true") {
     append(sites, shared_folders(python));
@@ -169,8 +166,8 @@ Reading<PythonEnvironment> read_venv(const sys::Root& live, const std::string& i
 }
 
 bool is_pyenv_shim(const sys::Root& live, const std::string& program) {
-  const std::string folder = parent_of(program);
-  return folder.ends_with("/shims") && live.exists(parent_of(folder) + "/versions");
+  const std::string folder = folder_name(program);
+  return folder.ends_with("/shims") && live.exists(folder_name(folder) + "/versions");
 }
 
 }  // namespace
@@ -193,7 +190,7 @@ Reading<PythonEnvironment> read_python_environment(const sys::Root& live,
   const bool by_pyenv = is_pyenv_shim(live, *program);
   if (by_pyenv) program = follow_pyenv_shim(live, *program);
   if (!program) return program.absence();
-  if (const auto settings = live.read(parent_of(parent_of(*program)) + "/pyvenv.cfg")) {
+  if (const auto settings = live.read(folder_name(folder_name(*program)) + "/pyvenv.cfg")) {
     return read_venv(live, *program, Settings(*settings));
   }
   return installation_of(live, *program).map([&](const Installation& python) {

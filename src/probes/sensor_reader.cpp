@@ -209,7 +209,7 @@ Sensors SensorReader::read() const {
   Sensors now = found_;
   Map<Absence> silent_chips;
   const auto ask = [&](const Input& input, double per_unit) -> Reading<double> {
-    const std::string chip = input.path.substr(0, input.path.rfind('/'));
+    const std::string chip = folder_name(input.path);
     if (silent_chips.contains(chip)) return silent_chips[chip];
     Reading<double> value = value_of(input, per_unit);
     if (timed_out(value)) silent_chips[chip] = value.absence();

@@ -26,16 +26,6 @@ Reading<bool> was_verified(const Measurement& measurement) {
   return Absence{Reason::not_measured, "checking it this often would slow the load"};
 }
 
-// Neighbouring samples resemble each other, so the error is that of a few long stretches.
-double relative_error_of_mean(const std::vector<double>& samples) {
-  const auto size = std::ssize(samples), count = std::min<std::ptrdiff_t>(size, kStretches);
-  std::vector<double> means(count);
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
-    means[i] = mean({samples.begin() + i * size / count, samples.begin() + (i + 1) * size / count});
-  }
-  return standard_deviation(means) / std::sqrt(count) / mean(means);
-}
-
 }  // namespace
 
 Absence counts_no(const char* what) {
@@ -112,8 +102,9 @@ IterationTimes iteration_times(double mean, const Reading<double>& standard_devi
 void add_spread(RunResults& results, const std::vector<double>& samples, Average average) {
   const double middle = median(samples);
   results.spread_percent = 100 * robust_deviation(samples) / middle;
-  results.error_percent = 100 * (average == Average::median ? error_of_median(samples) / middle
-                                                            : relative_error_of_mean(samples));
+  results.error_percent =
+      100 * (average == Average::median ? error_of_median(samples) / middle
+                                        : error_of_mean(samples) / mean(samples));
   results.steady = is_steady(samples);
 }
 

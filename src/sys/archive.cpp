@@ -151,7 +151,7 @@ bool write_entry(archive* handle, const ArchiveEntry& entry) {
 std::vector<ArchiveEntry> read_archive(const std::string& path) { return Reader(path).entries(); }
 
 std::string compression_for(std::string_view file_name) {
-  const std::string name = lower(file_name.substr(file_name.rfind('/') + 1));
+  const std::string name = lower(base_name(file_name));
   if (name.ends_with(".tar.gz") || name.ends_with(".tgz") || !contains(name, ".")) return "gzip";
   if (name.ends_with(".tar.zst")) return "zstd";
   if (name.ends_with(".tar.xz")) return "xz";

@@ -36,10 +36,8 @@ std::string normalised(std::string_view path) {
   return result;
 }
 
-std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
-
 std::string closed_target(const std::string& link, const std::string& target) {
-  const std::string folder = parent_of(link);
+  const std::string folder = folder_name(link);
   std::string climb = ".";
   for (auto depth = std::ranges::count(folder, '/'); depth > 0; --depth) climb += "/..";
   return climb + normalised(target.starts_with('/') ? target : folder + "/" + target);
@@ -78,8 +76,8 @@ Layout layout_of(std::vector<ArchiveEntry>& entries, const std::string& name) {
   for (const ArchiveEntry& entry : entries) {
     if (!entry.path.starts_with(*top + "/")) continue;
     const std::string path = entry.path.substr(top->size());
-    std::string folder = entry.kind == Kind::folder ? path : parent_of(path);
-    while (!folder.empty() && layout.folders.insert(folder).second) folder = parent_of(folder);
+    std::string folder = entry.kind == Kind::folder ? path : folder_name(path);
+    while (!folder.empty() && layout.folders.insert(folder).second) folder = folder_name(folder);
     if (entry.kind == Kind::hard_link) {
       const std::string original = normalised(entry.content);
       const auto found =

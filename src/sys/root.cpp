@@ -185,7 +185,7 @@ Reading<std::string> Root::link_name(const std::string& path) const {
   visited(path);
   const auto target = access<std::string>(path, false, read_link);
   if (!target) return Absence{target.absence().reason, path};
-  return target->substr(target->rfind('/') + 1);
+  return base_name(*target);
 }
 
 std::string answer_path(std::string_view key) {

@@ -51,7 +51,7 @@ std::string junit_report(const DocumentHeader& header, const Findings& findings,
   // CI servers merge cases that share a name.
   Map<int> uses;
   for (const Finding& finding : findings) {
-    const std::string group = finding.id.substr(0, finding.id.find('.'));
+    const std::string group = family_of(finding.id);
     const bool whole =
         finding.target == group || finding.target.empty() || finding.target == "machine";
     std::string name = whole ? finding.id : fmt::format("{} [{}]", finding.id, finding.target);

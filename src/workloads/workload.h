@@ -26,6 +26,11 @@ struct Request {
   WARPT_FIELD(bool, graph, "", "Whether to report the graph of the steps");
 };
 
+// The layer that a request gives by its shape or its size, on any device; `usual` without either.
+std::vector<std::uint64_t> conv_shape(const Request& request, std::vector<std::uint64_t> usual);
+std::vector<std::uint64_t> attention_shape(const Request& request,
+                                           std::vector<std::uint64_t> usual);
+
 // What one iteration does; 0 for what does not apply.
 struct Work {
   double flops = 0;

@@ -31,9 +31,9 @@ struct PluginSearch {
 // PREFIX/lib/warpt/plugins for PREFIX/bin/warpt, so that an installation can be moved.
 std::string install_folder(const sys::Root& live) {
   const std::string program = live.resolve(sys::os::own_program()).value_or("");
-  const std::string folder = program.substr(0, program.rfind('/'));
+  const std::string folder = folder_name(program);
   if (!folder.ends_with("/bin")) return "";
-  return folder.substr(0, folder.rfind('/')) + "/lib/warpt/plugins";
+  return folder_name(folder) + "/lib/warpt/plugins";
 }
 
 PluginSearch search(const sys::Root& live) {
@@ -42,7 +42,7 @@ PluginSearch search(const sys::Root& live) {
     found.files.push_back({served.vendor, served.origin, true});
   }
   const auto add = [&found](const std::string& path) {
-    const std::string name = path.substr(path.rfind('/') + 1);
+    const std::string name = base_name(path);
     if (!name.ends_with(".so") || name.starts_with('.')) return;
     const std::string vendor = lower(name.substr(0, name.size() - 3));
     if (std::ranges::count(found.files, vendor, &PluginFile::vendor) == 0) {

@@ -86,15 +86,13 @@ Map<std::string> switches_of(const Invocation& call, const fleet::RunOptions& op
   if (!path)
     return options.remote.via == Via::slurm ? fleet::switches_from_slurm() : Map<std::string>();
   const std::string text = sys::read_user_file(*path, kLargestTopology);
-  try {
+  return naming("'" + *path + "'", [&] {
     const Map<std::string> switches = fleet::switches_in(text);
     for (const std::string& host : options.hosts) {
       if (!switches.contains(host)) throw UsageError("it gives no switch for " + host);
     }
     return switches;
-  } catch (const UsageError& error) {
-    throw UsageError("'" + *path + "': " + error.what(), error.hint());
-  }
+  });
 }
 
 ExitCode run_collective_on_fleet(const Invocation& call) {

@@ -27,7 +27,7 @@ constexpr std::size_t kProcessesInJson = 10;
 StreamFormat stream_format_of(const Invocation& call) {
   if (call.has("--format")) return call.choices<StreamFormat>("--format").back();
   const std::string path = lower(call.text("--output").value_or("-"));
-  const std::string name = path.substr(path.rfind('/') + 1);
+  const std::string name = base_name(path);
   if (wants_prometheus(call)) return StreamFormat::prometheus;
   if (path == "-" || path.starts_with("/dev/") || name.ends_with(".txt") ||
       name.ends_with(".log")) {
@@ -42,16 +42,11 @@ StreamFormat stream_format_of(const Invocation& call) {
                    "end it in .jsonl, .csv, .txt, .prom or .html, or give --format");
 }
 
-std::optional<std::string> file_of(const Invocation& call) {
-  const auto path = call.text("--output");
-  return path == "-" || path == "/dev/stdout" ? std::nullopt : path;
-}
-
 // Writes each sample as it comes, so that a monitor that is killed loses none.
 class SampleWriter {
  public:
   explicit SampleWriter(const Invocation& call)
-      : call_(call), format_(stream_format_of(call)), path_(file_of(call)) {}
+      : call_(call), format_(stream_format_of(call)), path_(output_file(call)) {}
 
   StreamFormat format() const { return format_; }
   bool is_json() const { return format_ == StreamFormat::json || format_ == StreamFormat::jsonl; }
@@ -156,7 +151,7 @@ MonitorOptions monitor_options(const Invocation& call, const SampleWriter& write
   }
   if (writer.format() != StreamFormat::prometheus) return options;
   if (!bounded && options.command.empty()) options.count = 1;
-  if (options.count != 1U && !file_of(call)) {
+  if (options.count != 1U && !output_file(call)) {
     throw UsageError("Prometheus's format holds one sample",
                      "give -o FILE.prom, which each sample replaces, or use `warpt serve`");
   }
@@ -188,7 +183,7 @@ void sum_up(const Invocation& call, const SampleWriter& writer, const MonitorRep
   // A command keeps standard output.
   const bool ran = !call.trailing.empty();
   const int fd = ran ? STDERR_FILENO : STDOUT_FILENO;
-  const bool streams_data = !ran && !file_of(call) && writer.format() != StreamFormat::text;
+  const bool streams_data = !ran && !output_file(call) && writer.format() != StreamFormat::text;
   const bool for_people =
       !call.has("--quiet") && (ran || writer.format() != StreamFormat::prometheus);
   if (ran && !call.has("--output") && writer.format() != StreamFormat::text) {
@@ -197,7 +192,7 @@ void sum_up(const Invocation& call, const SampleWriter& writer, const MonitorRep
   } else if (for_people && !streams_data) {
     views::Screen screen(terminal_of(fd, call));
     show(screen);
-    sys::write_all(fd, (ran || !file_of(call) ? "\n" : "") + screen.text());
+    sys::write_all(fd, (ran || !output_file(call) ? "\n" : "") + screen.text());
   }
   if (call.has("--summary")) return emit(summary_call(call), report, show);
   events::result(call, shown, show);

@@ -135,7 +135,7 @@ ExitCode of_program(const Invocation& call, ProfileOptions options) {
   std::vector<std::string> arguments = call.trailing;
   if (module) arguments.insert(arguments.begin(), *module);
   if (baseline && !options.nsight) {
-    baseline->require_match({.workload = lower(arguments[0].substr(arguments[0].rfind('/') + 1))});
+    baseline->require_match({.workload = lower(base_name(arguments[0]))});
   }
   ProfileReport report;
   std::exception_ptr mismatch;

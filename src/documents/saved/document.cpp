@@ -95,15 +95,8 @@ struct Sections {
   WARPT_FIELD(bool, interrupted, "", "Whether it was stopped early");
 };
 
-template <class T>
-T record_in(const Tree& tree) {
-  T record;
-  format::from_tree(tree, &record, shape_of<T>());
-  return record;
-}
-
 void open_validation(const Tree& tree, SavedDocument& document) {
-  auto report = record_in<ValidateReport>(tree);
+  auto report = format::from_tree<ValidateReport>(tree);
   document.verdict = verdict_of(evidence_of(report));
   document.inventory = std::move(report.inventory);
   document.checks = std::move(report.check.checks);
@@ -113,14 +106,15 @@ void open_validation(const Tree& tree, SavedDocument& document) {
 
 void open_sections(const Tree& tree, SavedDocument& document) {
   const std::string& kind = document.kind;
-  auto sections = record_in<Sections>(tree);
-  document.inventory = kind == "list" ? record_in<Inventory>(tree) : std::move(sections.inventory);
-  if (kind == "check" || kind == "train") sections.check = record_in<CheckReport>(tree);
-  if (kind == "run") sections.run = record_in<RunReport>(tree);
+  auto sections = format::from_tree<Sections>(tree);
+  document.inventory =
+      kind == "list" ? format::from_tree<Inventory>(tree) : std::move(sections.inventory);
+  if (kind == "check" || kind == "train") sections.check = format::from_tree<CheckReport>(tree);
+  if (kind == "run") sections.run = format::from_tree<RunReport>(tree);
   if (sections.check) document.checks = std::move(sections.check->checks);
   if (sections.run) document.suite = SuiteReport{.runs = {*sections.run}};
-  if (kind == "suite") document.suite = record_in<SuiteReport>(tree);
-  if (kind == "stress") document.stress = record_in<StressReport>(tree);
+  if (kind == "suite") document.suite = format::from_tree<SuiteReport>(tree);
+  if (kind == "stress") document.stress = format::from_tree<StressReport>(tree);
   // Watching a machine can show a fault, but it tests nothing.
   std::erase_if(sections.findings, [&](const Finding& finding) {
     return document.stress || finding.status == Status::pass;
@@ -179,15 +173,6 @@ bool is_archive(std::string_view bytes) {
   return bytes.starts_with("\x1f\x8b") || bytes.starts_with("\x28\xb5\x2f\xfd") ||
          bytes.starts_with("PK\x03\x04") ||
          bytes.substr(std::min<std::size_t>(257, bytes.size())).starts_with("ustar");
-}
-
-template <class Read>
-SavedDocument naming(const std::string& source, Read read) {
-  try {
-    return read();
-  } catch (const UsageError& error) {
-    throw UsageError(source + ": " + error.what(), error.hint());
-  }
 }
 
 }  // namespace

@@ -26,13 +26,6 @@ constexpr const char* kGbs = "GB/s";
 constexpr const char* kNanoseconds = "ns";
 constexpr const char* kMicroseconds = "us";
 
-template <Record T>
-T read_as(const Tree& tree) {
-  T record;
-  format::from_tree(tree, &record, shape_of<T>());
-  return record;
-}
-
 bool is_figure(double value) { return value > 0 && std::isfinite(value); }
 
 // Words that need no quotes in a shell, with slashes between.
@@ -326,11 +319,11 @@ std::optional<Figure> figure_of(const RunReport& run, const SuiteReport& suite) 
 }
 
 std::vector<Figure> figures_in(const Tree& document, std::string_view kind) {
-  if (kind == "run") return listed(figure_of(read_as<RunReport>(document)));
-  if (kind == "suite") return figures_of(read_as<SuiteReport>(document));
-  if (kind == "stress") return figures_of(read_as<StressReport>(document));
-  if (kind == "train") return listed(figure_of(read_as<TrainExcerpt>(document)));
-  if (kind == "profile") return listed(figure_of(read_as<ProfileExcerpt>(document)));
+  if (kind == "run") return listed(figure_of(format::from_tree<RunReport>(document)));
+  if (kind == "suite") return figures_of(format::from_tree<SuiteReport>(document));
+  if (kind == "stress") return figures_of(format::from_tree<StressReport>(document));
+  if (kind == "train") return listed(figure_of(format::from_tree<TrainExcerpt>(document)));
+  if (kind == "profile") return listed(figure_of(format::from_tree<ProfileExcerpt>(document)));
   std::vector<Figure> figures;
   for (const auto& [key, part] : {std::pair{"benchmark", "suite"}, {"stress", "stress"}}) {
     if (kind != "validate" || !document.contains(key) || document[key].is_null()) continue;

@@ -160,7 +160,7 @@ Condition::Condition(const ExpectKey& key, std::string_view rest) : key_(&key) {
   relation_ = used.relation;
   value = unquoted(value);
   text_ = fmt::format("{}{}{}", key.name, used.text, value);
-  try {
+  naming(text_.substr(0, 100), [&] {
     const std::string either =
         replace_all(replace_all(replace_all(value, " or ", "|"), " OR ", "|"), "||", "|");
     for (const std::string_view one : split(either, '|')) {
@@ -169,9 +169,7 @@ Condition::Condition(const ExpectKey& key, std::string_view rest) : key_(&key) {
     if (wanted_.size() > 1 && relation_ >= Relation::at_least) {
       throw UsageError("| goes with =, !=, ~ and !~");
     }
-  } catch (const UsageError& error) {
-    throw UsageError(text_.substr(0, 100) + ": " + error.what(), error.hint());
-  }
+  });
 }
 
 Condition::Wanted Condition::read_value(const std::string& text) const {

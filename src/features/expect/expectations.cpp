@@ -154,11 +154,7 @@ std::shared_ptr<const Expectations> read_expectations(const std::vector<std::str
           "quote a condition, or the shell takes > and < for itself: 'gpu.memory>=80GB'");
     }
     const std::string text = sys::read_user_file(source, kLargestFile);
-    try {
-      read_file(source, text, *expected);
-    } catch (const UsageError& error) {
-      throw UsageError(source + ": " + error.what(), error.hint());
-    }
+    naming(source, [&] { read_file(source, text, *expected); });
   }
   return expected;
 }

@@ -8,7 +8,6 @@
 
 #include "backends/left_out.h"
 #include "core/error.h"
-#include "core/id_list.h"
 #include "documents/timestamp.h"
 #include "features/fleet/cards.h"
 #include "features/fleet/counts.h"
@@ -66,10 +65,8 @@ Facts facts_shown_by(const Evidence& evidence) {
   }
   const Findings none;
   for (const Finding& check : evidence.checks ? *evidence.checks : none) {
-    if (check.id != "gpu.present" || !check.target.starts_with("gpu")) continue;
-    for (const int index : parse_id_list(check.target.substr(3)).value_or(std::vector<int>())) {
-      gpus.insert(fmt::format("gpu{}", index));
-    }
+    if (check.id == "gpu.present")
+      std::ranges::copy(gpus_named(check.target), inserter(gpus, gpus.end()));
   }
   // One run uses one GPU however many there are, and a test that was cut short proves none missing.
   if (!gpus.empty() && !evidence.run && !evidence.interrupted) {

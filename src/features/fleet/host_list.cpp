@@ -262,13 +262,11 @@ std::string compress_hosts(Names hosts) {
 
 Names hosts_in_file(const std::string& path) {
   const std::string bytes = sys::read_user_file(path, 16 * kMiB);
-  try {
+  return naming("'" + path + "'", [&] {
     Names hosts = hosts_in_text(bytes);
     if (hosts.empty()) throw UsageError("it names no host");
     return hosts;
-  } catch (const UsageError& error) {
-    throw UsageError("'" + path + "': " + error.what(), error.hint());
-  }
+  });
 }
 
 Names gather_hosts(const Names& lists, const Names& files) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <filesystem>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -32,10 +31,6 @@ auto place_in_time(const Digest& digest) {
 }
 
 bool is_word_part(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
-
-std::string file_name(const Digest& digest) {
-  return std::filesystem::path(digest.file).filename();
-}
 
 bool file_names_host(const Digest& digest) {
   const std::string& name = digest.node.name;
@@ -67,8 +62,8 @@ bool may_be_several_hosts(const std::vector<Digest>& digests) {
     if (!other) continue;
     const bool together = digest.started == other->started || digest.started + 1 < other->ended;
     // A script can run two checks within a second, but a machine cannot run two validations.
-    const bool is_copy =
-        digest.id.empty() ? file_name(digest) == file_name(*other) : digest.id == other->id;
+    const bool is_copy = digest.id.empty() ? base_name(digest.file) == base_name(other->file)
+                                           : digest.id == other->id;
     const bool both_validate = digest.node.validated && !is_copy;
     if (together && (both_validate || !named || !file_names_host(*other))) return true;
   }

@@ -56,12 +56,6 @@ constexpr std::array<Currency, 13> kCurrencies{{
 constexpr std::string_view kWhatIsPriced = "gpu gpus card accelerator";
 constexpr std::string_view kWholeHost = "node host server instance machine vm";
 
-bool is_among(std::string_view list, std::string_view word) {
-  return std::ranges::count(words(list), word) > 0;
-}
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 // "8/GPU-hr" gives 8, per, gpu and hr.
 Words words_of(std::string_view text) {
   std::string spaced;
@@ -77,10 +71,10 @@ Words words_of(std::string_view text) {
 // Whether the word at that place follows "per", as "hour" does in "per GPU hour".
 bool follows_per(const Words& all, std::size_t place) {
   while (place > 0 &&
-         (is_among(kWhatIsPriced, all[place - 1]) || is_among(kWholeHost, all[place - 1]))) {
+         (is_word_of(all[place - 1], kWhatIsPriced) || is_word_of(all[place - 1], kWholeHost))) {
     --place;
   }
-  return place > 0 && is_among("per a an each", all[place - 1]);
+  return place > 0 && is_word_of(all[place - 1], "per a an each");
 }
 
 std::optional<double> hours_named(std::string_view text) {
@@ -89,25 +83,25 @@ std::optional<double> hours_named(std::string_view text) {
   bool unclear = false;
   for (std::size_t i = 0; i < all.size(); ++i) {
     const auto names_it = [&](const Period& p) {
-      return is_among(p.names, all[i]) || is_among(p.adverbs, all[i]) ||
-             is_among(p.short_forms, all[i]);
+      return is_word_of(all[i], p.names) || is_word_of(all[i], p.adverbs) ||
+             is_word_of(all[i], p.short_forms);
     };
     const auto* period = std::ranges::find_if(kPeriods, names_it);
     if (period == kPeriods.end()) continue;
     const std::size_t lead = i - (i > 0 && all[i - 1] == "per");
     const bool after_number = i > 0 && is_digit(all[i - 1][0]);
-    const bool is_billing = lead > 0 && is_among("billed billing paid charged", all[lead - 1]);
+    const bool is_billing = lead > 0 && is_word_of(all[lead - 1], "billed billing paid charged");
     // "3 year price" gives the term of a contract.
     const bool is_term = after_number && period->hours != 1 && !follows_per(all, i) &&
-                         !is_among(period->adverbs, all[i]) &&
-                         !is_among(period->short_forms, all[i]);
+                         !is_word_of(all[i], period->adverbs) &&
+                         !is_word_of(all[i], period->short_forms);
     if (after_number && i > 1 && all[i - 2] == "per") {
       stated.push_back(period->hours * std::max(to_real(all[i - 1]).value_or(1), 1.0));
     } else if (is_billing || is_term) {
       unclear = true;
     } else if (follows_per(all, i)) {
       stated.push_back(period->hours);
-    } else if (is_among(period->short_forms, all[i])) {
+    } else if (is_word_of(all[i], period->short_forms)) {
       // "Price (min)" may be a minimum.
       unclear = unclear || (all[i] == "min" && i > 0 && i + 1 == all.size());
     } else {
@@ -125,9 +119,9 @@ std::optional<bool> is_per_gpu(std::string_view text) {
   const Words all = words_of(text);
   std::optional<bool> implied;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const bool of_host = is_among(kWholeHost, all[i]);
-    if (!of_host && !is_among(kWhatIsPriced, all[i])) continue;
-    const bool gpu_node = i + 1 < all.size() && is_among(kWholeHost, all[i + 1]);
+    const bool of_host = is_word_of(all[i], kWholeHost);
+    if (!of_host && !is_word_of(all[i], kWhatIsPriced)) continue;
+    const bool gpu_node = i + 1 < all.size() && is_word_of(all[i + 1], kWholeHost);
     if (follows_per(all, i) && !gpu_node) return !of_host;
     // "8 GPU price" and "8x GPU price" are for all eight.
     const bool counted = i > 0 && (is_digit(all[i - 1][0]) || all[i - 1] == "x");
@@ -143,10 +137,10 @@ std::string currency_in(std::string_view text) {
   const Words before = sign == plain.npos ? Words() : words_of(plain.substr(0, sign));
   for (const Currency& currency : kCurrencies) {
     const auto is_code = [&](const std::string& word) {
-      return word.size() == 3 && is_among(currency.words, word);
+      return word.size() == 3 && is_word_of(word, currency.words);
     };
     const bool signed_so = currency.sign == "$"
-                               ? !before.empty() && is_among(currency.words, before.back())
+                               ? !before.empty() && is_word_of(before.back(), currency.words)
                                : contains(plain, currency.sign);
     if (signed_so || std::ranges::any_of(all, is_code)) return std::string(currency.name);
   }

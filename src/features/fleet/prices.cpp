@@ -213,11 +213,7 @@ std::vector<Offer> offers_in_text(std::string_view bytes) {
 
 std::vector<Offer> offers_in_file(const std::string& path) {
   const std::string bytes = sys::read_user_file(path, 16 * kMiB);
-  try {
-    return offers_in_text(bytes);
-  } catch (const UsageError& error) {
-    throw UsageError("'" + path + "': " + error.what(), error.hint());
-  }
+  return naming("'" + path + "'", [&] { return offers_in_text(bytes); });
 }
 
 PriceList::PriceList(std::vector<Offer> offers)

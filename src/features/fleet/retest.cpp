@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/id_list.h"
 #include "core/text.h"
 #include "core/units.h"
 #include "features/fleet/cards.h"
@@ -36,16 +35,9 @@ float seconds_to_repeat(const Metric& metric, float seconds) {
   return on_cpu && seconds < kLongestQuickSeconds ? 0 : kLeastShareOfTime * seconds;
 }
 
-std::string family_of(const std::string& id) { return id.substr(0, id.find('.')); }
-
-// "gpu0-2" is gpu0, gpu1 and gpu2.
 std::vector<std::string> unfolded(const std::string& target) {
-  const auto numbers = target.starts_with("gpu") ? parse_id_list(target.substr(3)) : std::nullopt;
-  if (!numbers || numbers->empty()) return {target};
-  std::vector<std::string> names;
-  names.reserve(numbers->size());
-  for (const int number : *numbers) names.push_back("gpu" + std::to_string(number));
-  return names;
+  const std::vector<std::string> gpus = gpus_named(target);
+  return gpus.empty() ? std::vector{target} : gpus;
 }
 
 bool covers(const Test& test, const Test& need) {

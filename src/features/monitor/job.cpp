@@ -69,7 +69,7 @@ void Job::wait_for_process(double time) {
 void Job::add_ending(JobOutcome& outcome) const {
   constexpr std::uint64_t kBlockBytes = 512;
   // Its arguments may hold a secret.
-  outcome.command = {command_.front().substr(command_.front().rfind('/') + 1)};
+  outcome.command = {base_name(command_.front())};
   outcome.exit_status = Absence{Reason::not_applicable, "only its parent learns that"};
   if (!used_) return;
   outcome.exit_status = sys::shell_status(ending_);

@@ -16,7 +16,6 @@ using Form = Address::Form;
 constexpr std::string_view kHex = "0123456789abcdefABCDEF";
 constexpr std::size_t kLongestAddress = 80;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_hex(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
 bool is_alphanumeric(char c) { return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
 

@@ -28,10 +28,6 @@ constexpr std::string_view kNumericOptions =
 constexpr std::string_view kFileExtensions =
     "c cc cfg cpp csv cu jl js json jsonl md py rb sh toml txt wasm yaml yml";
 
-bool is_word_of(std::string_view word, std::string_view list) {
-  return std::ranges::count(words(list), word) > 0;
-}
-
 bool is_number_up_to(std::string_view text, std::size_t digits) {
   return text.size() <= digits && to_real(text) && text == trim(text);
 }

@@ -57,7 +57,7 @@ bool skip_to_value(std::string_view text, std::size_t& at, std::string_view labe
 }  // namespace
 
 Role role_of(std::string_view name) {
-  const std::string last = replace_all(lower(name.substr(name.rfind('/') + 1)), " ", "_");
+  const std::string last = replace_all(lower(base_name(name)), " ", "_");
   if (is_one_of(last, {"host", "hostname", "host_name", "nodename", "variable_hostname"}))
     return Role::host;
   if (ends_with_one_of(last, {"serial", "serial_number", "serial-number", "uuid", "guid", "wwid",

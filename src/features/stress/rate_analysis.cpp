@@ -36,12 +36,6 @@ struct Shortfall {
   double clock_percent() const { return 100 * (1 - low.clock_mhz / high.clock_mhz); }
 };
 
-double seconds_of(Points points) {
-  double seconds = 0;
-  for (const StressPoint& point : points) seconds += point.span_seconds;
-  return seconds;
-}
-
 bool is_reduced(const StressPoint& point) {
   return !point.rate ||
          (point.telemetry.contains(kReducedKey) && point.telemetry.at(kReducedKey) > 0);
@@ -176,6 +170,12 @@ void apply(const Rule& rule, const std::string& target, std::vector<Shortfall> s
 }
 
 }  // namespace
+
+double seconds_of(Points points) {
+  double seconds = 0;
+  for (const StressPoint& point : points) seconds += point.span_seconds;
+  return seconds;
+}
 
 RateVerdict judge_rates(const std::string& target, const std::vector<RateSeries>& all,
                         bool shared_cpus) {

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <span>
+
 #include "documents/stress.h"
 #include "features/stress/target.h"
 
 // Finds throttling and slow devices from rates alone. docs/stress.md states the rules.
 namespace warpt::stress {
+
+double seconds_of(std::span<const StressPoint> points);
 
 struct RateSeries {
   const LoadDevice& device;

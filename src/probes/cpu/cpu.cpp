@@ -163,4 +163,12 @@ Cpu probe_cpu(const sys::Root& root) {
   return cpu;
 }
 
+const Core* core_of(const Cpu& cpu, int id) {
+  if (!cpu.cores) return nullptr;
+  for (const Core& core : *cpu.cores) {
+    if (std::ranges::count(core.cpus, id) > 0) return &core;
+  }
+  return nullptr;
+}
+
 }  // namespace warpt::probes

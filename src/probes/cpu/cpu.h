@@ -63,4 +63,7 @@ struct Cpu {
 
 Cpu probe_cpu(const sys::Root& root);
 
+// The core that has that hardware thread; null if the topology is unknown.
+const Core* core_of(const Cpu& cpu, int id);
+
 }  // namespace warpt::probes

@@ -70,7 +70,6 @@ std::optional<Occurrence> fault_in(std::string_view message) {
 
 // Mail wraps a line at a space, and a terminal anywhere. The reading that tells more is kept.
 std::string unwrapped(const std::string& start, const std::vector<std::string>& continuation) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
   std::string spaced = start, tight = start;
   for (const std::string& piece : continuation) {
     const bool in_number = !spaced.empty() && is_digit(spaced.back()) && is_digit(piece.front());

@@ -46,10 +46,6 @@ constexpr std::string_view kHoldNoFiles =
     "functionfs fusectl gvfsd-fuse hugetlbfs lxcfs mqueue nfsd nsfs portal proc pstore resctrl "
     "rpc_pipefs securityfs selinuxfs sysfs tracefs usbfs xenfs";
 
-bool is_among(std::string_view name, std::string_view names) {
-  return std::ranges::count(words(names), name) > 0;
-}
-
 // A FUSE daemon names itself in the type ("fuse.s3fs") or else in the source ("blobfuse2", and
 // formerly "s3fs#bucket").
 std::string_view implementation_of(const Mount& mount) {
@@ -66,9 +62,9 @@ bool is_kernel_folder(const std::string& path) {
 
 std::optional<FilesystemType> recognise(const Mount& mount) {
   const std::string_view name = implementation_of(mount);
-  if (is_among(name, kHoldNoFiles) || is_kernel_folder(mount.mount_point)) return std::nullopt;
+  if (is_word_of(name, kHoldNoFiles) || is_kernel_folder(mount.mount_point)) return std::nullopt;
   for (const Known& known : kKnown) {
-    if (!is_among(name, known.names)) continue;
+    if (!is_word_of(name, known.names)) continue;
     return {{known.kind, known.family.empty() ? mount.type : std::string(known.family)}};
   }
   return {{mount.type == "fuse" || mount.type.starts_with("fuse.") ? other : local, mount.type}};

@@ -16,16 +16,10 @@
 namespace warpt::workloads {
 namespace {
 
-// A size means what it does on a GPU.
-std::vector<std::uint64_t> attention_shape(const Request& request) {
-  if (!request.shape.empty()) return request.shape;
-  return {8, std::max<std::uint64_t>(1, request.size.value_or(1 << 19) / (8 * 64)), 64};
-}
-
 class Attention : public Workload {
  public:
   Attention(CpuDevice& device, const Request& request) : device_(device) {
-    const auto shape = attention_shape(request);
+    const auto shape = attention_shape(request, {8, 1024, 64});
     shape_ = {shape[0], shape[1], shape[2]};
     const double heads = shape_.heads, tokens = shape_.tokens, dim = shape_.dim;
     const double threads = device.pool().size();

@@ -18,18 +18,11 @@
 namespace warpt::workloads {
 namespace {
 
-// The default is a layer of ResNet's first stage. A size means what it does on a GPU.
-std::vector<std::uint64_t> conv_shape(const Request& request) {
-  if (!request.shape.empty()) return request.shape;
-  if (!request.size) return {8, 64, 56, 56, 64, 3};
-  const auto side = std::max<std::uint64_t>(1, std::llround(std::sqrt(*request.size / 64)));
-  return {1, 64, side, side, 64, 3};
-}
-
 class Conv : public Workload {
  public:
   Conv(CpuDevice& device, const Request& request) : device_(device) {
-    const auto shape = conv_shape(request);
+    // The default is a layer of ResNet's first stage.
+    const auto shape = conv_shape(request, {8, 64, 56, 56, 64, 3});
     shape_ = {shape[0], shape[1], shape[2], shape[3], shape[4], shape[5]};
     const double pixels = 1.0 * shape_.images * shape_.height * shape_.width;
     const double depth = 1.0 * shape_.side * shape_.side * shape_.channels;

@@ -14,15 +14,6 @@
 namespace warpt::workloads {
 namespace {
 
-// Every CPU of the core that has `id`.
-std::vector<int> core_of(const probes::Cpu& cpu, int id) {
-  if (!cpu.cores) return {id};
-  for (const probes::Core& core : *cpu.cores) {
-    if (std::ranges::count(core.cpus, id) > 0) return core.cpus;
-  }
-  return {id};
-}
-
 // The base clock, which a core should hold under any load; not the highest, which it need not.
 std::optional<double> rated_hz(const sys::Root& root, int cpu, std::optional<double> otherwise) {
   const std::string folder = fmt::format("/sys/devices/system/cpu/cpu{}/", cpu);
@@ -41,7 +32,8 @@ class CpuObserver : public Observer {
       evidence_.cache_bytes[level] = caches.share_bytes(level);
     const auto counter_hz = simd::timestamp_counter_hz();
     for (const int id : pool.cpus()) {
-      const std::vector<int> core = core_of(cpu, id);
+      const probes::Core* found = core_of(cpu, id);
+      const std::vector<int> core = found ? found->cpus : std::vector{id};
       evidence_.threads.push_back({.cpu = id,
                                    .core = core.front(),
                                    .may_have_sibling = core.size() > 1,

@@ -19,12 +19,6 @@ constexpr double kAllowedError = 2e-5;
 
 using Rows = std::vector<std::vector<double>>;
 
-std::vector<std::uint64_t> attention_shape(const Request& request, std::uint64_t scale) {
-  if (!request.shape.empty()) return request.shape;
-  if (request.size) return {8, std::max<std::uint64_t>(1, *request.size / (8 * 64)), 64};
-  return {scale, scale < 16 ? 256U : 1024U, 64};
-}
-
 std::vector<double> attend(const std::vector<double>& query, const Rows& keys, const Rows& values) {
   std::vector<double> result(query.size());
   double total = 0;
@@ -41,7 +35,8 @@ std::vector<double> attend(const std::vector<double>& query, const Rows& keys, c
 class Attention : public MatrixWorkload {
  public:
   Attention(GpuDevice& device, const Request& request) : MatrixWorkload(device) {
-    const auto shape = attention_shape(request, device.scale());
+    const std::uint64_t scale = device.scale();
+    const auto shape = attention_shape(request, {scale, scale < 16 ? 256U : 1024U, 64});
     if (shape[2] > kLargestDim) {
       throw UsageError(fmt::format("attention on a GPU takes a DIM of at most {}", kLargestDim));
     }

@@ -13,17 +13,10 @@ constexpr auto kConvFormat = gpu::NumberFormat::fp32;
 // Up to this many operations, every output is checked.
 constexpr double kCheckedWhole = 1 << 26;
 
-std::vector<std::uint64_t> conv_shape(const Request& request, std::uint64_t scale) {
-  if (!request.shape.empty()) return request.shape;
-  if (!request.size) return {2 * scale, 64, 16, 16, 128, 3};
-  const auto side = std::max<std::uint64_t>(1, std::llround(std::sqrt(*request.size / 64)));
-  return {1, 64, side, side, 64, 3};
-}
-
 class Conv : public MatrixWorkload {
  public:
   Conv(GpuDevice& device, const Request& request) : MatrixWorkload(device) {
-    const auto shape = conv_shape(request, device.scale());
+    const auto shape = conv_shape(request, {2 * device.scale(), 64, 16, 16, 128, 3});
     const double pixels = 1.0 * shape[0] * shape[2] * shape[3], taps = 1.0 * shape[5] * shape[5];
     const auto bytes = [](double rows, std::uint64_t columns) {
       return rows * static_cast<double>(matrix_bytes(kConvFormat, 1, columns));

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/table.h"
 #include "core/text.h"
 
 namespace warpt::embedded {
@@ -14,15 +15,6 @@ namespace {
 
 using Row = std::vector<std::string_view>;
 
-std::vector<Row> rows_of(std::string_view table) {
-  std::vector<Row> rows;
-  for (const std::string_view line : lines(table)) {
-    if (line.starts_with('#')) continue;
-    for (std::string_view& cell : rows.emplace_back(split(line, '|'))) cell = trim(cell);
-  }
-  return rows;
-}
-
 bool describes(const Row& row, std::string_view pci_id, std::string_view name) {
   const bool name_needed = row.at(2).starts_with('!');
   const std::string ending = " " + std::string(row[2].substr(name_needed ? 1 : 0));
@@ -33,7 +25,7 @@ bool describes(const Row& row, std::string_view pci_id, std::string_view name) {
 }  // namespace
 
 std::optional<Datasheet> find_datasheet(std::string_view pci_id, std::string_view name) {
-  for (const Row& row : rows_of(embedded::gpu_datasheets())) {
+  for (const Row& row : table_rows(embedded::gpu_datasheets())) {
     if (!describes(row, pci_id, name)) continue;
     const auto figure = [&row](std::size_t column) { return to_real(row.at(column)).value_or(0); };
     return Datasheet{.name = std::string(row[0]),
@@ -52,7 +44,7 @@ std::optional<Datasheet> find_datasheet(std::string_view pci_id, std::string_vie
 }
 
 std::optional<Reference> find_reference(const Datasheet& sheet, std::string_view measure) {
-  for (const Row& row : rows_of(embedded::gpu_references())) {
+  for (const Row& row : table_rows(embedded::gpu_references())) {
     if (sheet.name.starts_with(row[0]) && row.at(1) == measure) {
       return Reference{to_real(row.at(2)).value_or(0), std::string(row.at(3))};
     }

@@ -13,7 +13,7 @@
 #include "core/error.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "sys/root.h"
+#include "sys/identity.h"
 #include "workloads/storage/faults.h"
 
 namespace warpt::io {
@@ -25,8 +25,6 @@ constexpr std::size_t kFolderNameLength = std::string_view("warpt-").size() + 36
 constexpr std::chrono::seconds kTouchInterval(30);
 // Far more than the clocks of two nodes differ by.
 constexpr double kAbandonedSeconds = 1800;
-
-std::string boot_id() { return sys::Root().text("/proc/sys/kernel/random/boot_id").value_or(""); }
 
 sys::ScratchFolder make_folder(const std::string& parent) {
   try {
@@ -49,7 +47,7 @@ bool is_abandoned(const std::string& folder) {
   const bool unlocked = flock(claim.get(), LOCK_EX | LOCK_NB) == 0;
   if (!unlocked && errno == EWOULDBLOCK) return false;
   // Many shared file systems keep locks to one node, so a free lock says nothing of the others.
-  const std::string boot = boot_id();
+  const std::string boot = sys::boot_id().value_or("");
   if (unlocked && !boot.empty() && text.substr(kClaimTitle.size()) == boot) return true;
   return sys::wall_time() - static_cast<double>(status.st_mtime) > kAbandonedSeconds;
 }
@@ -63,7 +61,8 @@ WorkFolder::WorkFolder(const std::string& parent)
   // Past `ulimit -f`, a write should fail and not end the process.
   std::signal(SIGXFSZ, SIG_IGN);
   const bool locked = flock(claim_.get(), LOCK_EX | LOCK_NB) == 0;
-  if (!sys::write_all(claim_.get(), std::string(kClaimTitle) + (locked ? boot_id() : ""))) {
+  if (!sys::write_all(claim_.get(),
+                      std::string(kClaimTitle) + (locked ? sys::boot_id().value_or("") : ""))) {
     throw_errno(errno, "writing");
   }
   fsync(claim_.get());

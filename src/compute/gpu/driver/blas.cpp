@@ -193,7 +193,7 @@ bool has_kernels_for(const sys::DynamicLibrary& library, const std::string& arch
   if (!chosen.empty()) return !matching(chosen, file).empty();
   const std::string rocblas = file_of(library.find<void()>("rocblas_create_handle"));
   if (rocblas.empty()) return false;
-  const std::string folder = folder_of(rocblas) + "/rocblas";
+  const std::string folder = folder_name(rocblas) + "/rocblas";
   // Debian puts a version between the two.
   return !matching(folder, "library/" + file).empty() ||
          !matching(folder, "*/library/" + file).empty();

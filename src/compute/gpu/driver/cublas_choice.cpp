@@ -14,12 +14,10 @@ namespace {
 
 constexpr double kTrialSeconds = 20;
 
-std::string file_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 // LD_LIBRARY_PATH outranks a library's own folder, and could give it another release's cuBLASLt.
 Reading<sys::DynamicLibrary> load_with_own_lt(const std::string& name) {
-  if (const std::string folder = folder_of(name); !folder.empty()) {
-    sys::DynamicLibrary::open(matching(folder, replace_all(file_name(name), "blas.", "blasLt.")));
+  if (const std::string folder = folder_name(name); !folder.empty()) {
+    sys::DynamicLibrary::open(matching(folder, replace_all(base_name(name), "blas.", "blasLt.")));
   }
   return sys::DynamicLibrary::open({name});
 }
@@ -51,7 +49,7 @@ Reading<std::string> cublas_release(const sys::DynamicLibrary& library, const De
 Reading<sys::DynamicLibrary> load_cublas(std::span<const std::string> names,
                                          const DeviceInfo& gpu) {
   const std::string& name = names.front();
-  if (std::ranges::count(names, file_name(name), file_name) > 1) {
+  if (std::ranges::count(names, base_name(name), base_name) > 1) {
     const auto try_it = [&] {
       return sys::Parcel<std::string>{load_with_own_lt(name).then(
           [&](const auto& library) { return cublas_release(library, gpu); })};

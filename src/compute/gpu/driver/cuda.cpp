@@ -8,6 +8,7 @@
 #include "compute/gpu/driver/driver.h"
 #include "compute/gpu/driver/library_paths.h"
 #include "compute/gpu/runtimes.h"
+#include "core/text.h"
 #include "sys/os/process.h"
 
 namespace warpt::compute::gpu {
@@ -27,7 +28,7 @@ class Cuda : public Driver {
  public:
   explicit Cuda(const sys::DynamicLibrary& library) : Driver(library, true) {
     WARPT_CUDA_CALLS(WARPT_BIND_CALL)
-    load_companions(folder_of(file_of(library.find<void()>("cuInit"))));
+    load_companions(folder_name(file_of(library.find<void()>("cuInit"))));
     // They would change what cuBLAS computes in, and a good card would look slow, fast or wrong.
     unsetenv("NVIDIA_TF32_OVERRIDE");
     unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");

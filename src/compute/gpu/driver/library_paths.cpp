@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/text.h"
 #include "sys/installation.h"
 #include "sys/process.h"
 
@@ -25,7 +26,7 @@ std::vector<std::string> python_prefixes() {
   std::vector<std::string> prefixes{folder_from("VIRTUAL_ENV", ""),
                                     folder_from("CONDA_PREFIX", "")};
   if (const auto python = sys::find_program("python3")) {
-    prefixes.push_back(python->substr(0, python->rfind('/')) + "/..");
+    prefixes.push_back(folder_name(*python) + "/..");
   }
   prefixes.insert(prefixes.end(), {folder_from("HOME", "") + "/.local", "/usr/local", "/usr"});
   // Never from the working directory.
@@ -38,11 +39,6 @@ std::vector<std::string> python_prefixes() {
 std::string folder_from(const char* variable, const char* otherwise) {
   const char* value = std::getenv(variable);
   return value && *value == '/' ? value : otherwise;
-}
-
-std::string folder_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == path.npos ? "" : path.substr(0, slash);
 }
 
 std::string file_of(void (*function)()) {

@@ -10,9 +10,6 @@ namespace warpt::compute::gpu {
 // user and of the system, in that order.
 std::vector<std::string> in_python_packages(const std::string& pattern);
 
-// The folder of a file's path; empty for a bare name.
-std::string folder_of(const std::string& path);
-
 // The file that a function was loaded from; empty if it is null.
 std::string file_of(void (*function)());
 

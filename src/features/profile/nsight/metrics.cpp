@@ -90,11 +90,7 @@ std::vector<std::string> command_line(const std::string& ncu, const ProfileOptio
 
 std::vector<Launch> read_file(const std::string& path) {
   const std::string bytes = sys::read_user_file(path, kLargestFile);
-  try {
-    return read_csv(bytes);
-  } catch (const UsageError& error) {
-    throw UsageError(path + ": " + error.what(), error.hint());
-  }
+  return naming(path, [&] { return read_csv(bytes); });
 }
 
 Reading<std::vector<Launch>> read_log(const std::string& log) {

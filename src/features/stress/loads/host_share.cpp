@@ -30,14 +30,6 @@ std::vector<int> cpus_to_load(const probes::Cpu& cpu, const StressOptions& optio
   return workloads::choose_cpus(cpu, std::max(static_cast<int>(most), 1));
 }
 
-const probes::Core* core_of(const probes::Cpu& cpu, int id) {
-  if (!cpu.cores) return nullptr;
-  for (const probes::Core& core : *cpu.cores) {
-    if (std::ranges::count(core.cpus, id) > 0) return &core;
-  }
-  return nullptr;
-}
-
 std::uint64_t room_bytes(const PlanInput& input) {
   const sys::Root& root = input.root;
   const probes::Memory memory = probes::read_memory_use(root, probes::Cgroups(root));

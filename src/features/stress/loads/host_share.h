@@ -11,9 +11,6 @@ namespace warpt::stress {
 std::vector<int> cpus_to_load(const probes::Cpu& cpu, const StressOptions& options,
                               std::size_t most);
 
-// Null if the topology is unknown.
-const probes::Core* core_of(const probes::Cpu& cpu, int id);
-
 // What can be allocated without being killed or refused, beside the loads already planned.
 // Throws UnavailableError if that is unknown.
 std::uint64_t room_bytes(const PlanInput& input);

@@ -8,6 +8,7 @@
 
 #include "core/statistics.h"
 #include "core/units.h"
+#include "features/stress/rate_analysis.h"
 
 namespace warpt::stress {
 namespace {
@@ -22,12 +23,6 @@ std::vector<double> rates_of(Points points) {
   std::vector<double> rates;
   for (const StressPoint& point : points) rates.push_back(*point.rate);
   return rates;
-}
-
-double seconds_of(Points points) {
-  double seconds = 0;
-  for (const StressPoint& point : points) seconds += point.span_seconds;
-  return seconds;
 }
 
 // How badly one level fits. In ratios, so that the fast part does not outweigh the slow one.

@@ -28,7 +28,7 @@ constexpr double kAbandonedSeconds = 3600;
 // The same for processes that can see each other by id, and says nothing else of the machine.
 std::string process_space() {
   const sys::Root root;
-  const auto boot = root.text("/proc/sys/kernel/random/boot_id");
+  const auto boot = sys::boot_id();
   struct stat space {};
   if (!boot || stat("/proc/self/ns/pid", &space) != 0) return sys::random_uuid();
   return to_hex(
