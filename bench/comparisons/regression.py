@@ -1,8 +1,8 @@
 """The error rates of --fail-on-regression, on real runs."""
 
 import json
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,9 +10,10 @@ from bench.method import Case, Share
 from bench.programs import warpt
 
 RUN = ["bench", "-w", "gemm", "--quick"]
+PAIRS = 40
 
 
-def is_flagged(slowdown: float) -> bool:
+def has_regressed(slowdown: float) -> bool | None:
     """Of a fresh pair of runs. The baseline is scaled to stand for code that used to be faster."""
     baseline = warpt(*RUN)
     baseline["results"]["gflops"] /= 1 - slowdown
@@ -20,9 +21,21 @@ def is_flagged(slowdown: float) -> bool:
         path = Path(folder, "baseline.json")
         path.write_text(json.dumps(baseline))
         run = warpt(*RUN, "--baseline", path, "--fail-on-regression", 5, may_be_undecided=True)
-    return bool(run["regression"]["verdict"] == "regression")
+    answer: bool | None = run["regression"]["regressed"]
+    return answer
+
+
+@cache
+def answers(slowdown: float) -> list[bool | None]:
+    return [has_regressed(slowdown) for _ in range(PAIRS)]
+
+
+def gives(answer: bool, slowdown: float) -> Callable[[], bool]:
+    pairs = iter(range(PAIRS))
+    return lambda: answers(slowdown)[next(pairs)] is answer
 
 
 def cases() -> Iterator[Case]:
-    yield Share("regression false alarms", partial(is_flagged, 0), 40, 0.05, lower_is_better=True)
-    yield Share("regression of 20% caught", partial(is_flagged, 0.2), 40, 0.95)
+    yield Share("regression false alarms", gives(True, 0), PAIRS, 0.05, lower_is_better=True)
+    yield Share("regression of 20% caught", gives(True, 0.2), PAIRS, 0.95)
+    yield Share("regression of 20% passed", gives(False, 0.2), PAIRS, 0.05, lower_is_better=True)
