@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import json
 import keyword
@@ -53,9 +54,7 @@ class Record:
 
     def to_dict(self) -> dict[str, Any]:
         """A fresh copy of what `--format json` prints."""
-        # This takes a fifth of the time of copy.deepcopy.
-        copy: dict[str, Any] = json.loads(json.dumps(self._data))
-        return copy
+        return copy.deepcopy(self._data)
 
     def to_json(self) -> str:
         """The same as text, which `warpt.load`, `--baseline` and `warpt report` can read."""
