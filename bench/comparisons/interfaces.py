@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -69,7 +69,7 @@ def output_of_call(call: Call, *command: object) -> bytes:
         list(map(str, command)), cwd=folder, env=os.environ | variables, capture_output=True
     )
     # The command's 1 may only mean a slow machine.
-    if result.returncode > (command[0] == WARPT):
+    if result.returncode not in ((0, 1) if command[0] == WARPT else (0,)):
         raise RuntimeError(result.stderr.decode())
     return result.stdout
 
@@ -90,17 +90,17 @@ def through_cpp(call: Call) -> float:
     return 1000 * float(output_of_call(call, driver, WARPT, *call.command.split()))
 
 
-def peer(name: str, through: Callable[[Call], float], call: Call) -> dict[str, Measure]:
+def the_command(call: Call) -> dict[str, Measure]:
     # The first call makes the inputs, which must not be timed.
-    through(call)
-    return {name: partial(through, call)}
+    through_command(call)
+    return {"the command": partial(through_command, call)}
 
 
 def cases() -> Iterator[Case]:
     compare = partial(Comparison, unit="ms", lower_is_better=True)
     for call in CALLS:
         name = " ".join(call.command.split()[: 1 + call.reads_history])
-        command = partial(peer, "the command", through_command, call)
+        command = partial(the_command, call)
         for interface, through in (("Python", through_python), ("C++", through_cpp)):
             if through is through_python or name in CALLS_IN_CPP:
                 title = f"interfaces, {name} through {interface}"
