@@ -6,6 +6,7 @@ import re
 import tarfile
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -31,6 +32,16 @@ def document(form: str, runs: int) -> bytes:
         return ("schema: warpt.suite/1\nruns:\n" + item * runs).encode()
     item = "[[runs]]\n" + re.sub(r"(?m)^\s*(\[+)", r"\1runs.", run) + "\n"
     return ('schema = "warpt.suite/1"\n' + item * runs).encode()
+
+
+def runs_of_hosts(hosts: int) -> bytes:
+    """Each has its own name and its GPUs' UUIDs, all of which must be looked for everywhere."""
+    run = json.loads(document("json", 1))["runs"][0]
+    runs = [
+        run | {"host": f"node{i:05}", "gpus": [{"uuid": str(uuid.uuid4())} for _ in range(8)]}
+        for i in range(hosts)
+    ]
+    return json.dumps({"schema": "warpt.suite/1", "runs": runs}).encode()
 
 
 def expectations(conditions: int) -> bytes:
@@ -88,6 +99,7 @@ INPUTS = [
         Input(f"{form} document", f"a.{form}", partial(document, form), 50, "compare {file} {file}")
         for form in ("json", "yaml", "toml")
     ),
+    Input("redacted hosts", "a.json", runs_of_hosts, 50, "compare {file} {file} --redact"),
     Input("expectations", "order.txt", expectations, 100, "check expect --expect {file}"),
     Input("results", "results.json", results, 1000, "results stats --file {file}"),
     Input("Nsight CSV", "kernels.csv", nsight, 1000, "profile --import {file}"),

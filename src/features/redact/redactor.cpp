@@ -139,7 +139,7 @@ std::string Redactor::replaced(std::string_view text, Role role, bool with_hosts
   std::vector<Replacement> found;
   if (with_hosts) find_hosts(lowered, found);
   if (with_hosts) find_names(lowered, found);
-  for (const std::string& identifier : identifiers_) {
+  for (const std::string& identifier : found_in(lowered, identifiers_)) {
     for_each_match(lowered, identifier, [&](std::size_t at) {
       found.push_back({at, identifier.size(), identifier_stand_in(identifier)});
     });
@@ -170,7 +170,7 @@ std::string Redactor::replaced(std::string_view text, Role role, bool with_hosts
 }
 
 void Redactor::find_hosts(std::string_view lowered, std::vector<Replacement>& found) {
-  for (const auto& host : hosts_) {
+  for (const auto& host : found_in(lowered, hosts_)) {
     const std::string& name = host.first;
     for_each_match(lowered, name, [&](std::size_t at) {
       const std::string_view before = lowered.substr(0, at),

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <mutex>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "core/record.h"
 #include "features/redact/command_line.h"
 #include "features/redact/identifiers.h"
+#include "features/redact/known_words.h"
 #include "probes/mounts.h"
 #include "sys/root.h"
 
@@ -69,14 +69,14 @@ class Redactor : public sys::RootObserver {
   std::recursive_mutex mutex_;
   std::string own_host_;
   // All in lower case. A host maps to whether it is replaced even where it is not used as one.
-  Map<bool> hosts_;
-  std::set<std::string> identifiers_;
+  KnownWordsWith<bool> hosts_;
+  KnownWords identifiers_;
   // Version numbers that look like IPv4 addresses.
-  std::set<std::string, std::less<>> versions_;
+  KnownWords versions_;
   // Users and buckets, which are replaced wherever they stand as names.
-  std::set<std::string> names_;
+  KnownWords names_;
   // By the name, by a path's end such as "/home/alice", and by a whole source, option or URL.
-  Map<std::string> name_stand_ins_, homes_, phrases_;
+  KnownWordsWith<std::string> name_stand_ins_, homes_, phrases_;
   Map<std::size_t> numbers_, host_numbers_, command_numbers_;
 };
 

@@ -246,13 +246,13 @@ void Redactor::find_names(std::string_view lowered, std::vector<Replacement>& fo
       if (!is_named_by_kernel(path) && path != "/dev/") use(at, before, after);
     }
   };
-  for (const auto& [home, stand_in] : homes_) {
+  for (const auto& [home, stand_in] : found_in(lowered, homes_)) {
     const std::size_t parent = home.rfind('/') + 1, size = home.size() - parent;
     each_whole(home, [&, &text = stand_in](std::size_t at, auto, std::string_view after) {
       if (after.empty() || !is_name_character(after[0])) found.push_back({at + parent, size, text});
     });
   }
-  for (const std::string& name : names_) {
+  for (const std::string& name : found_in(lowered, names_)) {
     const bool distinctive = name.find_first_of("0123456789._-") != name.npos;
     each_whole(name, [&](std::size_t at, std::string_view before, std::string_view after) {
       if (!before.empty() && is_made_of(before.substr(before.size() - 1), "")) return;
@@ -267,8 +267,8 @@ void Redactor::find_names(std::string_view lowered, std::vector<Replacement>& fo
 
 // The longest goes first, since one address can be the start of another.
 std::string Redactor::without_phrases(std::string text) const {
-  for (auto phrase = phrases_.rbegin(); phrase != phrases_.rend(); ++phrase) {
-    const auto& [from, to] = *phrase;
+  for (auto left = found_in(text, phrases_); !left.empty();) {
+    const auto [from, to] = *left.rbegin();
     for (std::size_t at = text.find(from); at != text.npos; at = text.find(from, at + 1)) {
       const std::size_t end = at + from.size();
       if ((at > 0 && is_name_character(text[at - 1])) || is_made_of(text.substr(end, 1), ""))
@@ -276,6 +276,9 @@ std::string Redactor::without_phrases(std::string text) const {
       text.replace(at, from.size(), to);
       at += to.size() - 1;
     }
+    // A stand-in may hold a phrase in its turn.
+    left = found_in(text, phrases_);
+    left.erase(left.lower_bound(from), left.end());
   }
   return text;
 }
