@@ -56,15 +56,19 @@ T redacted(const Invocation& call, const T& record) {
   return call.has("--redact") ? format::from_json<T>(detail::redacted_json(call, record)) : record;
 }
 
+// Gives `use` the same without copying a plain record, since a fleet's report is large.
+template <Record T, class Use>
+void with_redacted(const Invocation& call, const T& record, Use use) {
+  call.has("--redact") ? use(redacted(call, record)) : use(record);
+}
+
 // Writes the record to standard output or --output. `show` is its text form, which a person also
 // gets on standard output when the record goes to a file. Both honour --redact. A measurement
 // is first kept in the history.
 template <Record T>
 void emit(const Invocation& call, const T& record, const Show& show) {
   keep_in_history(call, record);
-  // A fleet's report is too large to copy for nothing.
-  if (!call.has("--redact")) return detail::emit_record(call, record, show);
-  detail::emit_record(call, redacted(call, record), show);
+  with_redacted(call, record, [&](const T& shown) { detail::emit_record(call, shown, show); });
 }
 
 // As emit, but `write` lays the record out when that format is asked for.
@@ -73,7 +77,8 @@ void emit(const Invocation& call, const T& record, const Show& show, format::For
           std::string (*write)(const T&)) {
   if (format_of(call) != own) return emit(call, record, show);
   keep_in_history(call, record);
-  detail::emit_written(call, write(redacted(call, record)), show);
+  with_redacted(call, record,
+                [&](const T& shown) { detail::emit_written(call, write(shown), show); });
 }
 
 // As emit, but the verdict's findings are written instead if JUnit was asked for.

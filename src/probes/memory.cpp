@@ -53,4 +53,8 @@ Memory probe_memory_in_full(const sys::Root& root) {
   return memory;
 }
 
+Reading<std::uint64_t> count_oom_kills(const sys::Root& root) {
+  return KeyValues(root, "/proc/vmstat").count("oom_kill");
+}
+
 }  // namespace warpt::probes

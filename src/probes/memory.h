@@ -42,4 +42,7 @@ Memory probe_memory(const sys::Root& root);
 // With the modules and the paging set-up.
 Memory probe_memory_in_full(const sys::Root& root);
 
+// Processes that the kernel has killed for want of memory since it booted.
+Reading<std::uint64_t> count_oom_kills(const sys::Root& root);
+
 }  // namespace warpt::probes

@@ -61,15 +61,8 @@ ExactConvolution::ExactConvolution(compute::ThreadPool& pool, const simd::ConvSh
 }
 
 std::optional<std::string> ExactConvolution::check() {
-  std::vector<char> wrong(shape_.pixels());
-  for_each_row(pool_, wrong.size(), [&](std::size_t pixel) {
-    wrong[pixel] = weighted_sum(output_at(pixel), mixture_) != expected_[pixel];
-    if (!wrong[pixel]) std::ranges::fill(output_at(pixel), unwritten<float>);
-  });
-  const auto first = std::ranges::find(wrong, 1);
-  if (first == wrong.end()) return std::nullopt;
-  return fmt::format("{} (wrong pixels: {} of {})", describe_pixel(first - wrong.begin()),
-                     std::ranges::count(wrong, 1), wrong.size());
+  return check_rows(pool_, output_, mixture_, expected_, "pixels",
+                    [this](std::size_t pixel) { return describe_pixel(pixel); });
 }
 
 std::string ExactConvolution::describe_pixel(std::size_t pixel) const {

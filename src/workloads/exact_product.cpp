@@ -37,16 +37,8 @@ ExactProduct<T>::ExactProduct(compute::ThreadPool& pool, std::size_t k, std::spa
 
 template <class T>
 std::optional<std::string> ExactProduct<T>::check() {
-  std::vector<char> wrong(m_);
-  for_each_row(pool_, m_, [&](std::size_t row) {
-    const std::span<T> values = c_.subspan(row * n_, n_);
-    wrong[row] = weighted_sum(values, weights_) != expected_[row];
-    if (!wrong[row]) std::ranges::fill(values, unwritten<T>);
-  });
-  const auto first = std::ranges::find(wrong, 1);
-  if (first == wrong.end()) return std::nullopt;
-  return fmt::format("{} (wrong rows: {} of {})", describe_row(first - wrong.begin()),
-                     std::ranges::count(wrong, 1), m_);
+  return check_rows(pool_, c_, weights_, expected_, "rows",
+                    [this](std::size_t row) { return describe_row(row); });
 }
 
 template <class T>

@@ -2,6 +2,8 @@
 
 // What the exact checks share: integer inputs whose sums have no rounding, and checksums of rows.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -10,6 +12,8 @@
 #include <optional>
 #include <random>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "compute/thread_pool.h"
@@ -63,6 +67,25 @@ void for_each_row(compute::ThreadPool& pool, std::size_t rows, Visit visit) {
     const compute::Range own = compute::split(rows, pool.size(), worker);
     for (std::size_t row = own.begin; row < own.end && !sys::interrupted(); ++row) visit(row);
   });
+}
+
+// Describes the first row of `output` whose weighted sum is not the expected one, and clears the
+// rows that are right. `rows` is what the workload calls them.
+template <class T, class Describe>
+std::optional<std::string> check_rows(compute::ThreadPool& pool, std::span<T> output,
+                                      std::span<const std::uint64_t> weights,
+                                      std::span<const std::uint64_t> expected,
+                                      std::string_view rows, Describe describe) {
+  std::vector<char> wrong(expected.size());
+  for_each_row(pool, wrong.size(), [&](std::size_t row) {
+    const std::span<T> values = output.subspan(row * weights.size(), weights.size());
+    wrong[row] = weighted_sum(values, weights) != expected[row];
+    if (!wrong[row]) std::ranges::fill(values, unwritten<T>);
+  });
+  const auto first = std::ranges::find(wrong, 1);
+  if (first == wrong.end()) return std::nullopt;
+  return fmt::format("{} (wrong {}: {} of {})", describe(first - wrong.begin()), rows,
+                     std::ranges::count(wrong, 1), wrong.size());
 }
 
 }  // namespace warpt::workloads::exact

@@ -7,15 +7,11 @@
 #include "core/id_list.h"
 #include "core/text.h"
 #include "features/check/kernel_events.h"
-#include "probes/key_values.h"
+#include "probes/memory.h"
 #include "sys/clock.h"
 
 namespace warpt::job {
 namespace {
-
-std::uint64_t count_kills(const sys::Root& root) {
-  return probes::KeyValues(root, "/proc/vmstat").count("oom_kill").value_or(0);
-}
 
 // Null if the event is about a GPU that the job is known not to use.
 std::optional<std::string> hit_by(const probes::KernelEvent& event,
@@ -45,7 +41,7 @@ HardwareWatch::HardwareWatch(sys::Root root, std::optional<std::string> log_file
       started_(sys::now()),
       log_(read_log()),
       falls_(count_falls()),
-      kills_(count_kills(root_)) {}
+      kills_(probes::count_oom_kills(root_).value_or(0)) {}
 
 Reading<probes::KernelLog> HardwareWatch::read_log() const {
   // Only so far back, or a ring that has wrapped would send every reading to the journal.
@@ -108,7 +104,7 @@ Findings HardwareWatch::news(const std::vector<JobProcess>& ranks,
 }
 
 Findings HardwareWatch::out_of_memory(const std::vector<std::string>& bereft) {
-  const std::uint64_t before = std::exchange(kills_, count_kills(root_));
+  const std::uint64_t before = std::exchange(kills_, probes::count_oom_kills(root_).value_or(0));
   Findings findings;
   for (const std::string& rank : kills_ > before ? bereft : std::vector<std::string>()) {
     findings.push_back({"kernel.oom",

@@ -8,7 +8,7 @@
 
 #include "core/units.h"
 #include "documents/unproven.h"
-#include "probes/key_values.h"
+#include "probes/memory.h"
 #include "sys/interrupt.h"
 #include "telemetry/sample.h"
 
@@ -17,10 +17,6 @@ namespace {
 
 // Ticks come from a thread that does nothing else, so silence means that the process is not run.
 constexpr double kSilenceSeconds = 10;
-
-Reading<std::uint64_t> oom_kills() {
-  return probes::KeyValues(sys::Root(), "/proc/vmstat").count("oom_kill");
-}
 
 // The share of the time between two tallies that went on the work that the rate counts.
 double rated_share(const DeviceTally& before, const DeviceTally& after) {
@@ -35,7 +31,7 @@ LoadLog::LoadLog(std::string target, const Load& load, double duration_seconds,
     : target_(std::move(target)),
       load_(load),
       duration_seconds_(duration_seconds),
-      oom_kills_before_(oom_kills()),
+      oom_kills_before_(probes::count_oom_kills(sys::Root())),
       worker_(load.start()),
       devices_(load.devices.size(), Device{History(most_points)}) {
   tick_.devices.resize(devices_.size());
@@ -150,7 +146,8 @@ void LoadLog::explain_ending() {
   }
   if (!tick_.last && result.ending != sys::Ending::cancelled && !result.succeeded()) {
     const bool killed = result.ending == sys::Ending::signalled && result.code == SIGKILL;
-    const bool for_memory = oom_kills_before_ && oom_kills().value_or(0) > *oom_kills_before_;
+    const bool for_memory =
+        oom_kills_before_ && probes::count_oom_kills(sys::Root()).value_or(0) > *oom_kills_before_;
     return add_error(StressErrorKind::crash, load_.name,
                      !killed      ? "its process " + result.describe()
                      : for_memory ? "its process was killed, and the kernel ran out of memory"
