@@ -138,6 +138,19 @@ def test_a_dead_rail_is_named_with_its_node(cluster, tmp_path):
     assert named(record["outliers"]) == {("n3", "eth1")}
 
 
+def test_a_slow_rail_is_confirmed_drains_no_node_and_is_cleared_when_mended(cluster, tmp_path):
+    def search_rails(megabits, *options):
+        for node in ("n1", "n2"):
+            shape(cluster, "eth1", megabits, node)
+        return search(cluster, "ssh", tmp_path, "--rails", "eth0,eth1", *options, hosts="n[1-2]")
+
+    record = search_rails(100)
+    (finding,) = shared(record)
+    assert (finding.startswith("rail eth1 carries"), record["outliers"]) == (True, [])
+    assert [pair["slow"] for pair in record["pairs"] if pair.get("rail") == "eth1"] == [True, True]
+    assert shared(search_rails(200, "--resume")) == []
+
+
 @pytest.mark.parametrize(("fault", "words"), [("stopped", "did not arrive"), ("wrong", "value 77")])
 def test_a_rank_that_stops_or_corrupts_its_sum(cluster, tmp_path, fault, words):
     cluster.before_warpt("n4", OWN_SYSFS, **torch_fault(cluster.folder, fault))

@@ -51,6 +51,8 @@ GroupTest test_of(const Reading<SuiteReport>& suite) {
   return test;
 }
 
+double usual_of(const PairsRecord& found) { return found.usual_bandwidth_gbs.value_or(0); }
+
 class CollectiveHunt {
  public:
   CollectiveHunt(const CollectiveOptions& collective, const RunOptions& options,
@@ -162,20 +164,28 @@ class CollectiveHunt {
   void search_rails() {
     const std::vector<std::string> names = rails();
     if (names.size() < 2) return;
+    const auto search = [this](const std::string& rail) {
+      return tournament_.search({.tolerance = rules_.tolerance, .switches = rules_.switches},
+                                meeting_on(rail), rail);
+    };
     Map<PairsRecord> by_rail;
     double fastest = 0;
     for (const std::string& rail : names) {
-      by_rail[rail] = tournament_.search(
-          {.tolerance = rules_.tolerance, .switches = rules_.switches}, meeting_on(rail), rail);
-      fastest = std::max(fastest, by_rail[rail].usual_bandwidth_gbs.value_or(0));
+      by_rail[rail] = search(rail);
+      fastest = std::max(fastest, usual_of(by_rail[rail]));
+    }
+    const double least = (1 - rules_.tolerance) * fastest;
+    for (auto& [rail, found] : by_rail) {
+      // One round may have met other traffic. A wrong result is not forgotten for a later right
+      // one.
+      if (usual_of(found) >= least || std::ranges::count(found.pairs, true, &PairResult::wrong) > 0)
+        continue;
+      found = std::ranges::max(found, search(rail), {}, usual_of);
     }
     if (sys::interrupted() || fastest == 0) return;
     for (auto& [rail, found] : by_rail) {
-      if (const double usual = found.usual_bandwidth_gbs.value_or(0);
-          usual < (1 - rules_.tolerance) * fastest) {
-        add_slow_rail(rail, usual, fastest);
-        if (usual == 0) continue;
-      }
+      if (usual_of(found) < least) add_slow_rail(rail, usual_of(found), fastest);
+      if (usual_of(found) == 0) continue;
       for (Outlier& outlier : found.outliers) add_rail_fault(rail, outlier, record().outliers);
       for (Outlier& suspect : found.suspects) add_rail_fault(rail, suspect, record().suspects);
     }
@@ -191,6 +201,8 @@ class CollectiveHunt {
                    rail, format_figure(usual), format_figure(fastest))
              : fmt::format("rail {} carries nothing between any two hosts; check its switch", rail),
          tournament_.hosts(), Scope::shared});
+    // They were judged only against each other, and --resume must not keep them.
+    for (PairResult& pair : record().pairs) pair.slow = pair.slow || pair.rail == rail;
     // Then it is the rail that spoiled the pairs on all rails, and not their hosts.
     if (!record().usual_bandwidth_gbs) record().suspects.clear();
   }
@@ -225,7 +237,7 @@ class CollectiveHunt {
     const auto fills = [&last](const CollectiveRun& run) {
       return run.fills_links && run.operation == last.curve[0].operation;
     };
-    const double least = kLeastShareOfPairs * record().usual_bandwidth_gbs.value_or(0);
+    const double least = kLeastShareOfPairs * usual_of(record());
     if (last.status < Status::warn && std::ranges::any_of(last.curve, fills) &&
         last.bandwidth_gbs.value_or(0) < least) {
       last.status = Status::warn;

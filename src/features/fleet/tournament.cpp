@@ -169,6 +169,8 @@ PairsRecord Tournament::search(const PairingRules& rules, const Meet& meet,
   Pairing pairing(hosts(), rules);
   std::vector<PairResult> results = earlier_;
   std::erase_if(results, [&rail](const PairResult& pair) { return pair.rail != rail; });
+  // A second search of the rail measures afresh.
+  std::erase_if(earlier_, [&rail](const PairResult& pair) { return pair.rail == rail; });
   while (true) {
     if (!results.empty()) pairing.add(results);
     for (const auto& [host, attempt] : absentees_) pairing.withdraw(host);

@@ -14,6 +14,10 @@ namespace {
 
 using HostsBySwitch = Map<std::vector<std::string>>;
 
+bool is_slow(const UplinkSearch& search, double rate) {
+  return rate < (1 - search.rules.tolerance) * search.usual_gbs;
+}
+
 std::vector<PairResult> cross(const UplinkSearch& search, const HostsBySwitch& hosts,
                               const std::vector<Pair>& switches, std::vector<PairResult>& tested) {
   std::vector<Pair> pairs;
@@ -28,7 +32,7 @@ std::vector<PairResult> cross(const UplinkSearch& search, const HostsBySwitch& h
     const double rate = result.bandwidth_gbs.value_or(0);
     rates[search.rules.switches.at(result.sender)].push_back(rate);
     result.across = true;
-    result.slow = rate < (1 - search.rules.tolerance) * search.usual_gbs;
+    result.slow = is_slow(search, rate);
     tested.push_back(std::move(result));
   }
   std::vector<PairResult> results;
@@ -57,11 +61,15 @@ std::vector<SharedFinding> find_slow_uplinks(const UplinkSearch& search,
   }
   if (names.size() < 2) return {};
   Pairing pairing(names, {.tolerance = search.rules.tolerance});
-  for (auto round = pairing.next_round(); !round.empty(); round = pairing.next_round()) {
-    const std::vector<PairResult> results = cross(search, hosts, round, tested);
-    if (sys::interrupted()) return {};
-    pairing.add(results);
-  }
+  const auto search_from = [&](std::vector<Pair> round) {
+    for (; !round.empty() && !sys::interrupted(); round = pairing.next_round())
+      pairing.add(cross(search, hosts, round, tested));
+  };
+  const std::vector<Pair> first = pairing.next_round();
+  search_from(first);
+  // Where all switches are alike, one round ends the search, and it may have met other traffic.
+  if (is_slow(search, pairing.conclusion().usual_bandwidth_gbs.value_or(0))) search_from(first);
+  if (sys::interrupted()) return {};
   const PairsRecord found = pairing.conclusion();
   std::vector<SharedFinding> findings;
   const auto add = [&findings](Status status, const std::string& summary, const auto& its_hosts) {
@@ -83,7 +91,7 @@ std::vector<SharedFinding> find_slow_uplinks(const UplinkSearch& search,
     add(Status::warn, fmt::format("a path from switch {}: {}", slow.host, slow.summary),
         hosts[slow.host]);
   }
-  if (*found.usual_bandwidth_gbs < (1 - search.rules.tolerance) * search.usual_gbs) {
+  if (is_slow(search, *found.usual_bandwidth_gbs)) {
     add(Status::warn,
         fmt::format(
             "the uplinks between {} carry {} GB/s for each host, against {} within a switch; "

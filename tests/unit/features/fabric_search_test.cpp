@@ -24,7 +24,7 @@ struct Fabric {
     std::vector<PairResult> results;
     ++rounds;
     for (const auto& [sender, receiver] : pairs) {
-      double rate = 1;
+      double rate = rounds == 1 ? first_rate : 1;
       const bool crosses = switches.at(sender) != switches.at(receiver);
       for (const std::string& host : {sender, receiver}) {
         if (slow.contains(host)) rate = std::min(rate, slow.at(host));
@@ -60,6 +60,8 @@ struct Fabric {
   Map<std::string> switches;
   // Of hosts and of switches.
   Map<double> slow;
+  // Of every pair in the first round.
+  double first_rate = 1;
   std::mt19937 chance;
   int rounds = 0;
 };
@@ -104,6 +106,16 @@ TEST(FabricSearch, FailsNoSwitchOfAnOversubscribedFabric) {
   const std::vector<SharedFinding> findings = fabric.slow_uplinks();
   ASSERT_EQ(findings.size(), 1U);
   EXPECT_EQ(findings[0].status, Status::warn);
+}
+
+TEST(FabricSearch, OneBadRoundIsNotHeldAgainstTheUplinks) {
+  for (const int switches : {2, 3, 4, 9}) {
+    for (const double rate : {0.0, 0.7}) {
+      Fabric fabric(8 * switches, 8, 1);
+      fabric.first_rate = rate;
+      EXPECT_TRUE(fabric.slow_uplinks().empty()) << switches << " switches at " << rate;
+    }
+  }
 }
 
 TEST(Switches, AreReadFromSlurmsFormAndFromATable) {
