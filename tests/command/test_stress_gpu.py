@@ -166,7 +166,7 @@ def test_time_slowed_by_a_fault_is_counted(cards, reasons, status):
     report = stress(env=cards(changes=f"[1]\nreasons = {reasons}"), seconds=1.5)
     assert alarms(report) == {("stress.slowdown", "gpu1", status)}
     steady, slowed = (device["gpu"]["throttled_seconds"] for device in report["devices"])
-    assert steady == 0 < slowed <= 1.5
+    assert steady == 0 < round(slowed, 6) <= 1.5
 
 
 def test_only_new_ecc_errors_count(cards):

@@ -207,9 +207,21 @@ def test_a_check_that_judged_nothing_does_not_pass(tmp_path, target):
     assert run(*arguments, "--strict").returncode == 1
 
 
-def test_a_page_of_what_was_only_watched_does_not_pass(tmp_path):
+STEAL = {
+    "id": "monitor.steal",
+    "target": "cpu",
+    "status": "info",
+    "summary": "the hypervisor took 20% of CPU time",
+    "evidence": [],
+    "fix": "Move to another instance.",
+}
+
+
+@pytest.mark.parametrize("notes", [[], [STEAL]])
+def test_a_page_of_what_was_only_watched_does_not_pass(tmp_path, notes):
     summary, page = tmp_path / "monitor.json", tmp_path / "page.html"
     assert run("monitor", "-o", summary, "--", "true").returncode == 0
+    save(summary, json.loads(summary.read_text()) | {"findings": notes})
     result = run("report", summary, "-o", page)
     assert result.returncode == 0
     assert "nothing was judged" in last_line(result)

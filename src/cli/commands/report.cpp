@@ -22,7 +22,7 @@ ExitCode run_report(const Invocation& call) {
     for (const SavedDocument& document : documents) {
       if (document.kind == "monitor" && !document.verdict.findings.empty()) {
         views::show_findings(screen, document.verdict.findings);
-        continue;
+        if (document.verdict.complete()) continue;
       }
       const std::string source = documents.size() > 1 ? " (" + document.source + ")" : "";
       views::show_verdict(screen, document.verdict,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "core/statistics.h"
@@ -105,9 +106,12 @@ void add_sharing(const CpuEvidence& evidence, Observation& observation) {
   const auto percent = [&](double seconds) {
     return std::clamp(100 * seconds / evidence.seconds, 0.0, 100.0);
   };
-  const auto note = [&](const std::string& id, const std::string& summary, const std::string& fix) {
-    observation.findings.push_back(
-        {.id = id, .status = Status::info, .summary = summary, .fix = fix});
+  // A verdict names only the first cause, so the one that took the most time comes first.
+  std::multimap<double, Finding, std::greater<>> losses;
+  const auto note = [&](double lost_percent, Finding loss) {
+    if (loss.status == Status::pass) return;
+    loss.status = Status::info;
+    losses.emplace(lost_percent, std::move(loss));
   };
   const auto throttled = evidence.throttled_seconds.map(
       [&](double seconds) { return percent(seconds / evidence.threads.size()); });
@@ -122,25 +126,27 @@ void add_sharing(const CpuEvidence& evidence, Observation& observation) {
   observation.conditions.cpu = CpuConditions{throttled, steal.value, neighbour.value, shared.value};
 
   // The time lost is judged, not the periods: threads that just fill a quota lose next to none.
-  if (const Finding quota = telemetry::judge_quota(throttled.value_or(0));
-      quota.status != Status::pass) {
-    note(quota.id,
-         fmt::format("a CPU quota of {:g} held the run back for {:.0f}% of the time",
-                     evidence.quota_cores.value_or(0), *throttled),
-         quota.fix);
+  const double held = throttled.value_or(0), stolen = steal.value.value_or(0),
+               taken = neighbour.value.value_or(0);
+  Finding quota = telemetry::judge_quota(held);
+  quota.summary = fmt::format("a CPU quota of {:g} held the run back for {:.0f}% of the time",
+                              evidence.quota_cores.value_or(0), held);
+  note(held, quota);
+  note(stolen, telemetry::judge_steal(stolen, fmt::format("CPU {}", steal.cpu), evidence.seconds));
+  if (evidence.pinned) {
+    note(taken, telemetry::judge_other_work(taken, fmt::format("CPU {}", neighbour.cpu),
+                                            evidence.seconds));
   }
-  const Finding stolen = telemetry::judge_steal(steal.value.value_or(0),
-                                                fmt::format("CPU {}", steal.cpu), evidence.seconds);
-  if (stolen.status != Status::pass) note(stolen.id, stolen.summary, stolen.fix);
-  const Finding others = telemetry::judge_other_work(
-      neighbour.value.value_or(0), fmt::format("CPU {}", neighbour.cpu), evidence.seconds);
-  if (evidence.pinned && others.status != Status::pass) note(others.id, others.summary, others.fix);
-  if (shared.reaches(30)) {
-    note("cpu.shared_core",
-         fmt::format("CPU {} shared its core with another hardware thread for {:.0f}% of the time",
-                     shared.cpu, *shared.value),
-         "a virtual CPU is often half a core; whole cores need a dedicated or bare-metal host");
-  }
+  for (const auto& [lost_percent, loss] : losses) observation.findings.push_back(loss);
+  if (!shared.reaches(30)) return;
+  observation.findings.push_back(
+      {.id = "cpu.shared_core",
+       .status = Status::info,
+       .summary = fmt::format(
+           "CPU {} shared its core with another hardware thread for {:.0f}% of the time",
+           shared.cpu, *shared.value),
+       .fix =
+           "a virtual CPU is often half a core; whole cores need a dedicated or bare-metal host"});
 }
 
 // The limit follows the measured clock, so a core stuck at a crawl would otherwise score 100%.

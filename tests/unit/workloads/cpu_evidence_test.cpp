@@ -75,6 +75,15 @@ TEST(CpuEvidence, NamesWhatTookTheTime) {
   EXPECT_EQ(only_cause(evidence), "cpu.neighbour: other processes took 50% of CPU 0");
 }
 
+TEST(CpuEvidence, WhatTookTheMostTimeComesFirst) {
+  CpuEvidence evidence = quiet();
+  evidence.threads[0].running_seconds = 0.5;
+  evidence.threads[1].stolen_seconds = 0.2;
+  EXPECT_EQ(weigh(evidence, fp32).findings.at(0).id, "cpu.neighbour");
+  evidence.threads[1].stolen_seconds = 0.7;
+  EXPECT_EQ(weigh(evidence, fp32).findings.at(0).id, "cpu.steal");
+}
+
 TEST(CpuEvidence, SeesAHiddenSiblingOnlyWhereThereCanBeOne) {
   CpuEvidence evidence = quiet();
   evidence.threads[1].timings = {{3e9, 3.1}};
