@@ -1,7 +1,6 @@
 """`fleet run --collective` on eight nodes, with real PyTorch and Gloo over real sshd and Slurm.
 
-n1 to n4 are on one bridge and n5 to n8 on another. Every link is shaped to 200 Mb/s, so that the
-network and not the CPU sets each rate. A second network, eth1, is the other rail.
+n1 to n4 are on one bridge and n5 to n8 on another. A second network, eth1, is the other rail.
 """
 
 import json
@@ -17,6 +16,9 @@ from support.frameworks import python_with
 
 pytestmark = needs_root
 
+# Gloo spins while it waits, so eight ranks keep two cores busy. The links are slow enough that they
+# set each rate, and not the wait for a core, which can take a third off it at 200 Mb/s.
+LINK_MEGABITS = 50
 TOPOLOGY = """
 SwitchName=left Nodes=n[1-4]
 SwitchName=right Nodes=n[5-8]
@@ -41,8 +43,9 @@ OWN_SYSFS = """[ -n "$HAS_SYSFS" ] ||
 """
 
 
-def shape(cluster, device, megabits, node=None):
-    limit = f"tbf rate {megabits}mbit burst 32k latency 50ms"
+def shape(cluster, device, links, node=None):
+    """Limits a device to the rate of that many healthy links."""
+    limit = f"tbf rate {links * LINK_MEGABITS:g}mbit burst 32k latency 50ms"
     cluster.shell(f"tc qdisc replace dev {device} root {limit}", node=node)
 
 
@@ -60,9 +63,9 @@ def running_cluster(tmp_path_factory):
 def cluster(running_cluster):
     for node in running_cluster.nodes:
         running_cluster.before_warpt(node, OWN_SYSFS)
-        shape(running_cluster, "eth0", 200, node)
-        shape(running_cluster, "eth1", 200, node)
-    shape(running_cluster, "uplink", 10_000)
+        shape(running_cluster, "eth0", 1, node)
+        shape(running_cluster, "eth1", 1, node)
+    shape(running_cluster, "uplink", 50)
     running_cluster.shell("ip link set rail-n3 master rail")
     yield running_cluster
     wait_until(lambda: not running_cluster.is_running("torch_rank"), "no rank is left")
@@ -85,12 +88,12 @@ def rounds(record):
 def test_a_healthy_cluster_passes(cluster, tmp_path):
     record = search(cluster, "slurm", tmp_path)
     assert (record["status"], record["suspects"], shared(record)) == ("pass", [], [])
-    assert record["usual_bandwidth_gbs"] == pytest.approx(0.2 / 8, rel=0.15)
+    assert record["usual_bandwidth_gbs"] == pytest.approx(LINK_MEGABITS / 8000, rel=0.15)
     assert any(pair.get("across") for pair in record["pairs"])
 
 
 def test_a_throttled_node_is_found_confirmed_drained_and_cleared(cluster, tmp_path):
-    shape(cluster, "eth0", 140, "n6")
+    shape(cluster, "eth0", 0.7, "n6")
     record = search(cluster, "ssh", tmp_path)
     jsonschema.validate(record, json.loads(run("schema", "fleet-pairs").stdout))
     assert (named(record["outliers"]), record["suspects"]) == ({("n6", "network")}, [])
@@ -107,7 +110,7 @@ def test_a_throttled_node_is_found_confirmed_drained_and_cleared(cluster, tmp_pa
         assert browser.texts("#pairs td:first-child") == cluster.nodes
         assert browser.problems == []
 
-    shape(cluster, "eth0", 200, "n6")
+    shape(cluster, "eth0", 1, "n6")
     again = search(cluster, "ssh", tmp_path, "--resume")
     kept = [pair["bandwidth_gbs"] for pair in record["pairs"] if not pair["slow"]]
     assert [pair["bandwidth_gbs"] for pair in again["pairs"][: len(kept)]] == kept
@@ -116,14 +119,14 @@ def test_a_throttled_node_is_found_confirmed_drained_and_cleared(cluster, tmp_pa
 
 def test_two_throttled_nodes(cluster, tmp_path):
     for node in ("n2", "n7"):
-        shape(cluster, "eth0", 100, node)
+        shape(cluster, "eth0", 0.5, node)
     record = search(cluster, "slurm", tmp_path)
     assert named(record["outliers"]) == {("n2", "network"), ("n7", "network")}
     assert shared(record) == []
 
 
 def test_a_throttled_uplink_drains_no_node(cluster, tmp_path):
-    shape(cluster, "uplink", 100)
+    shape(cluster, "uplink", 0.5)
     record = search(cluster, "ssh", tmp_path, "--topology", cluster.folder / "topology.conf")
     assert (record["outliers"], record["suspects"]) == ([], [])
     (finding,) = shared(record)
@@ -139,16 +142,16 @@ def test_a_dead_rail_is_named_with_its_node(cluster, tmp_path):
 
 
 def test_a_slow_rail_is_confirmed_drains_no_node_and_is_cleared_when_mended(cluster, tmp_path):
-    def search_rails(megabits, *options):
+    def search_rails(links, *options):
         for node in ("n1", "n2"):
-            shape(cluster, "eth1", megabits, node)
+            shape(cluster, "eth1", links, node)
         return search(cluster, "ssh", tmp_path, "--rails", "eth0,eth1", *options, hosts="n[1-2]")
 
-    record = search_rails(100)
+    record = search_rails(0.5)
     (finding,) = shared(record)
     assert (finding.startswith("rail eth1 carries"), record["outliers"]) == (True, [])
     assert [pair["slow"] for pair in record["pairs"] if pair.get("rail") == "eth1"] == [True, True]
-    assert shared(search_rails(200, "--resume")) == []
+    assert shared(search_rails(1, "--resume")) == []
 
 
 @pytest.mark.parametrize(("fault", "words"), [("stopped", "did not arrive"), ("wrong", "value 77")])
