@@ -90,6 +90,8 @@ with warpt.monitor() as m:
 slowest = m.slowest_rank()
 if dist.get_rank() == 0:
     print(json.dumps([vars(slowest), [one.rank for one in m.summary.job.processes]]))
+# Otherwise a thread of Gloo's may free the last tensors as Python ends, which aborts the rank.
+dist.destroy_process_group()
 """
 
 
