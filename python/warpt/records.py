@@ -1176,6 +1176,13 @@ class GpuConditions(Record):
     """Highest seen (lanes)"""
 
 
+class CpuWait(Record):
+    host: str
+    """The one that waited longest"""
+    percent: Optional[float]
+    """Time that other work, a quota or the hypervisor kept one of its threads from a CPU (%)"""
+
+
 class Conditions(Record):
     clock_mhz: Optional[float]
     """Clock measured under this load (MHz)"""
@@ -1185,6 +1192,8 @@ class Conditions(Record):
     """What competed for the CPUs"""
     gpu: Optional[GpuConditions]
     """What the GPU's sensors showed"""
+    cpu_wait: Optional[CpuWait]
+    """For a test between hosts"""
 
 
 class Cause(Record):

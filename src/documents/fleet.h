@@ -59,6 +59,7 @@ struct PairResult {
   WARPT_FIELD(std::optional<bool>, across, "", "It was part of a test of two switches' uplinks");
   WARPT_FIELD(std::optional<bool>, wrong, "", "It failed with a wrong result");
   WARPT_FIELD(std::optional<workloads::Cause>, cause, "", "What was seen to hold it back");
+  WARPT_FIELD(std::optional<workloads::CpuWait>, cpu_wait, "", "During that rate's run");
 };
 
 WARPT_ENUM(OutlierKind, failed, missing_part, slow)
@@ -99,6 +100,7 @@ struct GroupTest {
   WARPT_FIELD(bool, wrong, "", "Whether a result was wrong");
   WARPT_FIELD(std::optional<workloads::Cause>, cause, "", "What was seen to hold it back");
   WARPT_FIELD(std::vector<CollectiveRun>, curve, "", "Each operation at each size");
+  WARPT_FIELD(std::optional<workloads::CpuWait>, cpu_wait, "", "During that bandwidth's run");
 };
 
 struct CollectiveSearch {

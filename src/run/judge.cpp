@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/quantity.h"
+#include "run/cpu_wait.h"
 #include "run/figures.h"
 #include "run/score.h"
 
@@ -54,6 +55,9 @@ Judgement judge_shortfall(const RunReport& run, const Wording& wording) {
                                  ? in_headline_unit(run, *run.results.figure())
                                  : fmt::format("{:.0f}% of {}", std::floor(share), wording.limit);
   if (const Cause* sharing = cause_from(run, Origin::sharing)) {
+    // No other run covers this direction or size, so it must not leave a pass behind.
+    if (sharing->id == kCpuWaitId)
+      return {Status::warn, fmt::format("{}, not judged: {}", figure, sharing->summary)};
     const double share_while_running =
         100 * share / run.conditions.utilization_percent.value_or(100);
     // A floor already allows for much. What a neighbour took of a drive cannot be told.
@@ -145,6 +149,13 @@ void set_limit(RunReport& run, const Reading<workloads::Limit>& limit,
       return 100 * value / most.value;
     });
   });
+}
+
+void allow_for_cpu_wait(RunReport& run) {
+  if (!run.expected || !run.expected->marks) return;
+  const double due = run.expected->marks->warn_below_percent;
+  if (const auto wait = wait_behind(run.conditions.cpu_wait, share_of_expected(run), due))
+    run.causes.push_back(*wait);
 }
 
 void judge(RunReport& run, const Wording& wording) {

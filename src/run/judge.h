@@ -21,6 +21,10 @@ struct Wording {
 void set_limit(RunReport& run, const Reading<workloads::Limit>& limit,
                const Reading<workloads::PassMarks>& marks, const Wording& wording = {});
 
+// Call it after set_limit. A shortfall that `conditions.cpu_wait` can account for is only a
+// warning, which names that wait.
+void allow_for_cpu_wait(RunReport& run);
+
 // Gives the run its status, summary and score, from its results, its limit and its causes.
 void judge(RunReport& run, const Wording& wording = {});
 

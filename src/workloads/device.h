@@ -60,12 +60,20 @@ struct GpuConditions {
   WARPT_FIELD(Reading<int>, pcie_width, "lanes", "Highest seen");
 };
 
+struct CpuWait {
+  WARPT_RECORD(CpuWait);
+  WARPT_FIELD(std::string, host, "", "The one that waited longest");
+  WARPT_FIELD(Reading<double>, percent, "%",
+              "Time that other work, a quota or the hypervisor kept one of its threads from a CPU");
+};
+
 struct Conditions {
   WARPT_RECORD(Conditions);
   WARPT_FIELD(Reading<double>, clock_mhz, "MHz", "Clock measured under this load");
   WARPT_FIELD(Reading<double>, utilization_percent, "%", "Time that the device spent on this load");
   WARPT_FIELD(std::optional<CpuConditions>, cpu, "", "What competed for the CPUs");
   WARPT_FIELD(std::optional<GpuConditions>, gpu, "", "What the GPU's sensors showed");
+  WARPT_FIELD(std::optional<CpuWait>, cpu_wait, "", "For a test between hosts");
 };
 
 // The most that a device could do, in the unit of the workload's headline.

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import jsonschema
 import pytest
 from support.command import document, run
-from support.running import running, wait_for
+from support.running import control_group, running, wait_for
 from support.serving import Metrics, listening, started
 
 SHORT = ("--duration", "300ms")
@@ -105,6 +105,14 @@ def test_traffic_that_a_pause_fell_into_is_measured_again():
             status, suite = warpt.finish()
         assert status == 0
     assert [one["duration_secs"] < 2 for one in suite["runs"]] == [True] * 3
+
+
+def test_a_listener_under_a_quota_is_seen_to_wait_for_a_cpu():
+    with control_group("cpu", {"cpu.cfs_quota_us": 10000}, {"cpu.max": "10000 100000"}) as join:
+        with listening(preexec_fn=join) as listener:
+            suite = document("benchmark", "network", "--peer", listener.address, "--duration", 3)
+    for one in suite["runs"][:2]:
+        assert 40 < one["conditions"]["cpu_wait"]["percent"] <= 100
 
 
 def test_no_more_is_claimed_than_passed():

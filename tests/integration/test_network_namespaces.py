@@ -12,7 +12,7 @@ from support.host import A100, CONNECTX, PORT, SWITCH, add_pci
 from support.links import ACTIVE, add_efa
 from support.machine import Machine
 from support.paths import REPOSITORY
-from support.running import wait_for
+from support.running import control_group, wait_for
 from support.serving import listening, started
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="namespaces need root")
@@ -31,7 +31,12 @@ class Node:
         assert holder.stdout.readline() == "ready\n"
         self.pid = holder.pid
         self.enter = ["nsenter", "--mount", "--net", "--uts", "--target", str(self.pid)]
-        self.shell(f"hostname node{number}; mount -t sysfs sysfs /sys; ip link set lo up")
+        self.shell(f"hostname node{number}; ip link set lo up")
+        # Its own /sys would hide the control groups, which a container does see.
+        self.shell(
+            f"mount --rbind /sys/fs/cgroup {self.folder}; mount -t sysfs sysfs /sys;"
+            f"mount --move {self.folder} /sys/fs/cgroup"
+        )
 
     def shell(self, script):
         subprocess.run([*self.enter, "sh", "-ec", script], check=True)
@@ -140,6 +145,18 @@ def test_a_slow_lossy_direction_warns_against_the_slower_link(nodes):
     assert send["expected"]["source"] == "the 1 Gb/s link of wire on node2"
     assert 0 < send["network"]["throughput_gbps"] < 0.1
     assert send["network"]["retransmissions"] > 0
+
+
+def test_a_listener_that_is_short_of_cpu_time_neither_blames_nor_clears_the_link(nodes):
+    here, there = nodes
+    for node in nodes:
+        node.pretend("net/wire", type=1, operstate="up", speed=10000, mtu=1500)
+    with control_group("cpu", {"cpu.cfs_quota_us": 5000}, {"cpu.max": "5000 100000"}) as join:
+        with there.listen(preexec_fn=join) as listener:
+            _, suite = here.test("benchmark", "--peer", listener.address, "--duration", "4s")
+    send = suite["runs"][0]
+    assert (send["status"], suite["status"]) == ("warn", "warn")
+    assert "not judged: node2 waited for a CPU" in send["summary"]
 
 
 def perftest(folder, **rates):

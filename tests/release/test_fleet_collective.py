@@ -14,6 +14,8 @@ from support.command import run
 from support.fleet import named
 from support.frameworks import python_with
 
+from bench.control_group import new_group
+
 pytestmark = needs_root
 
 # Gloo spins while it waits, so eight ranks keep two cores busy. The links are slow enough that they
@@ -123,6 +125,18 @@ def test_two_throttled_nodes(cluster, tmp_path):
     record = search(cluster, "slurm", tmp_path)
     assert named(record["outliers"]) == {("n2", "network"), ("n7", "network")}
     assert shared(record) == []
+
+
+def test_a_node_that_is_short_of_cpu_time_is_in_doubt_and_not_drained(cluster, tmp_path):
+    with new_group("cpu", {"cpu.cfs_quota_us": 1000}, {"cpu.max": "1000 100000"}) as members:
+        fault = torch_fault(cluster.folder, "starved") | {"WARPT_TEST_GROUP": members}
+        cluster.before_warpt("n3", **fault)
+        record = search(cluster, "ssh", tmp_path, hosts="n[1-4]", more=["--deadline", 60])
+    assert (record["status"], record["outliers"]) == ("warn", [])
+    (suspect,) = record["suspects"]
+    assert (suspect["host"], suspect["cause"][:19]) == ("n3", "n3 waited for a CPU")
+    assert [finding["id"] for finding in record["collective"]["shared"]] in ([], ["cpu.wait"])
+    assert run("fleet", "report", tmp_path, "--drain-list").stdout.strip() == ""
 
 
 def test_a_throttled_uplink_drains_no_node(cluster, tmp_path):

@@ -8,7 +8,8 @@ from support.paths import WARPT
 
 SMALL = ["--quick", "--min-size", "1KiB", "--max-size", "256KiB", "--duration", "50ms"]
 
-# Put first on a rank's PYTHONPATH, this plays the fault that WARPT_TEST_FAULT names.
+# Put first on a rank's PYTHONPATH, this plays the fault that WARPT_TEST_FAULT names. Once it
+# has started, it joins the control group whose file of members WARPT_TEST_GROUP names.
 FAULTY_TORCH = """
 import os, signal, time
 if os.environ.get("WARPT_TEST_FAULT"):
@@ -18,6 +19,9 @@ if os.environ.get("WARPT_TEST_FAULT"):
     def all_reduce(tensor):
         if len(tensor) > 10_000 and fault == "stopped":
             os.kill(os.getpid(), signal.SIGSTOP)
+        if len(tensor) > 10_000 and "WARPT_TEST_GROUP" in os.environ:
+            with open(os.environ.pop("WARPT_TEST_GROUP"), "w") as members:
+                members.write("0")
         real(tensor)
         if len(tensor) > 10_000 and fault == "wrong":
             tensor[77] += 1
@@ -31,7 +35,7 @@ if os.environ.get("WARPT_TEST_FAULT"):
 
 
 def torch_fault(folder, fault):
-    """The variables that make a rank of real PyTorch stopped, wrong or late."""
+    """The variables that make a rank of real PyTorch stopped, wrong, late or starved."""
     (folder / "faulty").mkdir(exist_ok=True)
     (folder / "faulty/sitecustomize.py").write_text(FAULTY_TORCH)
     return {"PYTHONPATH": folder / "faulty", "WARPT_TEST_FAULT": fault}

@@ -10,6 +10,7 @@
 #include "features/collective/group.h"
 #include "features/collective/pattern.h"
 #include "features/collective/step.h"
+#include "run/cpu_wait.h"
 #include "run/judge.h"
 #include "run/suite.h"
 #include "sys/interrupt.h"
@@ -187,10 +188,14 @@ class Leader {
       std::erase_if(causes, [](const Finding& cause) { return cause.status < Status::warn; });
     }
     // A wrong setting is no fault of the hardware, however much it costs.
-    if (marks && std::ranges::count(causes, Action::configure, &Finding::action) > 0) {
-      marks->fail_below_percent.reset();
-    }
+    const bool is_setting = std::ranges::count(causes, Action::configure, &Finding::action) > 0;
+    if (marks && is_setting) marks->fail_below_percent.reset();
     set_limit(run, limit, marks, kWords);
+    for (const Reply& reply : seen.news) {
+      if (reply.news)
+        run.conditions.cpu_wait = longer_of(run.conditions.cpu_wait, reply.news->cpu_wait);
+    }
+    if (!is_setting) allow_for_cpu_wait(run);
     judge(run, kWords);
     for (Finding& cause : causes) {
       if (run.status == Status::pass && cause.status < Status::warn) continue;

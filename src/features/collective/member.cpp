@@ -82,6 +82,8 @@ void Member::start_workers(const Order& order) {
 
 HostNews Member::look() {
   HostNews news;
+  if (waits_) news.cpu_wait = waits_->so_far();
+  waits_.reset();
   adapters_.value().add_news(news);
   for (const Rank& rank : ranks_) {
     if (logs_) add_channels(sys::Root().read(log_of(rank.number)).value_or(""), news);
@@ -91,6 +93,7 @@ HostNews Member::look() {
 
 void Member::obey(const Order& order) {
   if (order.verb == Verb::open) start_workers(order);
+  if (order.verb == Verb::run && !waits_) waits_.emplace();
   const std::optional<HostNews> news =
       order.verb == Verb::look ? std::optional(look()) : std::nullopt;
   for (Rank& rank : ranks_) {

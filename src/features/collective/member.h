@@ -7,6 +7,7 @@
 
 #include "features/collective/adapters.h"
 #include "features/collective/devices.h"
+#include "run/cpu_wait.h"
 #include "sys/scratch_folder.h"
 
 namespace warpt::collective {
@@ -43,6 +44,7 @@ class Member {
   HostDevices devices_;
   std::optional<Adapters> adapters_;
   std::optional<sys::ScratchFolder> logs_;
+  std::optional<CpuWaitWatch> waits_;
   std::list<Rank> ranks_;
   std::vector<Reply> unsent_;
   std::uint64_t host_share_bytes_ = 0;

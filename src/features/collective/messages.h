@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "features/collective/options.h"
+#include "workloads/device.h"
 
 // Each warpt is a member of the group, and starts a worker for each of the engine's ranks that it
 // has. A member greets rank 0 with a Hello. From then on rank 0 sends Orders, which members pass to
@@ -66,6 +67,7 @@ struct HostNews {
   WARPT_FIELD(int, direct_channels, "", "Those over RDMA from the GPU's memory");
   WARPT_FIELD(Map<std::uint64_t>, sent_bytes, "bytes", "By adapter");
   WARPT_FIELD(std::vector<std::string>, risen, "", "Each error counter that rose, in words");
+  WARPT_FIELD(std::optional<workloads::CpuWait>, cpu_wait, "", "While the ranks ran");
 };
 
 // `refused`: a setting is at fault. `lacking`: the engine does not have that operation.

@@ -10,6 +10,7 @@
 #include "core/units.h"
 #include "features/fleet/folder.h"
 #include "features/fleet/uplinks.h"
+#include "run/cpu_wait.h"
 #include "sys/interrupt.h"
 
 namespace warpt::fleet {
@@ -40,7 +41,8 @@ GroupTest test_of(const Reading<SuiteReport>& suite) {
   GroupTest test{.status = suite->status,
                  .summary = printable(run->name + ": " + run->summary),
                  .bandwidth_gbs = run->results.bandwidth_gbs,
-                 .wrong = run->results.verified.is(false)};
+                 .wrong = run->results.verified.is(false),
+                 .cpu_wait = run->conditions.cpu_wait};
   if (!test.bandwidth_gbs) test.bandwidth_gbs = Absence{Reason::failed, test.summary};
   for (const RunReport& each : suite->runs) {
     if (each.collective) test.curve.push_back(*each.collective);
@@ -143,7 +145,8 @@ class CollectiveHunt {
                          .bandwidth_gbs = test.bandwidth_gbs,
                          .rail = rail,
                          .wrong = test.wrong ? std::optional(true) : std::nullopt,
-                         .cause = test.cause}};
+                         .cause = test.cause,
+                         .cpu_wait = test.cpu_wait}};
     };
   }
 
@@ -174,7 +177,7 @@ class CollectiveHunt {
       by_rail[rail] = search(rail);
       fastest = std::max(fastest, usual_of(by_rail[rail]));
     }
-    const double least = (1 - rules_.tolerance) * fastest;
+    const double least = rules_.least_of(fastest);
     for (auto& [rail, found] : by_rail) {
       // One round may have met other traffic. A wrong result is not forgotten for a later right
       // one.
@@ -184,23 +187,26 @@ class CollectiveHunt {
     }
     if (sys::interrupted() || fastest == 0) return;
     for (auto& [rail, found] : by_rail) {
-      if (usual_of(found) < least) add_slow_rail(rail, usual_of(found), fastest);
+      if (usual_of(found) < least) add_slow_rail(rail, found, fastest);
       if (usual_of(found) == 0) continue;
       for (Outlier& outlier : found.outliers) add_rail_fault(rail, outlier, record().outliers);
       for (Outlier& suspect : found.suspects) add_rail_fault(rail, suspect, record().suspects);
     }
   }
 
-  void add_slow_rail(const std::string& rail, double usual, double fastest) {
-    shared().push_back(
-        {"network.rail", usual > 0 ? Status::warn : Status::fail,
-         usual > 0
-             ? fmt::format(
-                   "rail {} carries {} GB/s between any two hosts, where the best rail carries {}; "
-                   "check its switch",
-                   rail, format_figure(usual), format_figure(fastest))
-             : fmt::format("rail {} carries nothing between any two hosts; check its switch", rail),
-         tournament_.hosts(), Scope::shared});
+  void add_slow_rail(const std::string& rail, const PairsRecord& found, double fastest) {
+    const double usual = usual_of(found);
+    if (const auto wait = wait_behind_most(found.pairs, rules_.least_of(fastest))) {
+      shared().push_back(left_in_doubt("rail " + rail, *wait, tournament_.hosts()));
+    } else {
+      const std::string carried =
+          usual > 0 ? fmt::format("{} GB/s between any two hosts, where the best rail carries {}",
+                                  format_figure(usual), format_figure(fastest))
+                    : "nothing between any two hosts";
+      shared().push_back({"network.rail", usual > 0 ? Status::warn : Status::fail,
+                          fmt::format("rail {} carries {}; check its switch", rail, carried),
+                          tournament_.hosts(), Scope::shared});
+    }
     // They were judged only against each other, and --resume must not keep them.
     for (PairResult& pair : record().pairs) pair.slow = pair.slow || pair.rail == rail;
     // Then it is the rail that spoiled the pairs on all rails, and not their hosts.
@@ -241,6 +247,8 @@ class CollectiveHunt {
     if (last.status < Status::warn && std::ranges::any_of(last.curve, fills) &&
         last.bandwidth_gbs.value_or(0) < least) {
       last.status = Status::warn;
+      if (const auto wait = wait_behind(last.cpu_wait, last.bandwidth_gbs.value_or(0), least))
+        last.cause = wait;
       last.summary = fmt::format("{} GB/s, where its pairs reach {}",
                                  format_figure(last.bandwidth_gbs.value_or(0)),
                                  format_figure(*record().usual_bandwidth_gbs));
@@ -250,6 +258,8 @@ class CollectiveHunt {
     std::erase_if(hosts, [&last](const std::string& host) {
       return std::ranges::count(last.left_out, host) > 0;
     });
+    if (last.status == Status::warn && last.cause && last.cause->id == kCpuWaitId)
+      return shared().push_back(left_in_doubt("the group", *last.cause, hosts));
     const std::string next = last.cause ? last.cause->summary + "; " + last.cause->fix
                              : rules_.switches.empty()
                                  ? "give --topology, so that the uplinks are tested"

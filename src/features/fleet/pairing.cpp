@@ -8,11 +8,14 @@
 
 #include "core/text.h"
 #include "core/units.h"
+#include "run/cpu_wait.h"
 
 namespace warpt::fleet {
 namespace {
 
 constexpr std::size_t kWitnesses = 2;
+// A host that stays short of CPU time would otherwise be tried with every other.
+constexpr std::size_t kMostSpoiledTests = 3;
 // So few hosts make only one pair at a time, which would be compared with nothing but itself.
 constexpr std::size_t kMostForAllPairs = 3;
 
@@ -21,6 +24,24 @@ const std::string& partner_in(const PairResult& result, const std::string& host)
 }
 
 }  // namespace
+
+std::optional<workloads::Cause> wait_behind_most(const std::vector<PairResult>& pairs,
+                                                 double due_gbs) {
+  std::vector<workloads::Cause> waits;
+  for (const PairResult& pair : pairs) {
+    if (const auto wait = wait_behind(pair.cpu_wait, pair.bandwidth_gbs.value_or(0), due_gbs))
+      waits.push_back(*wait);
+  }
+  if (waits.empty() || 2 * waits.size() < pairs.size()) return std::nullopt;
+  return waits.back();
+}
+
+SharedFinding left_in_doubt(const std::string& what, const workloads::Cause& wait,
+                            std::vector<std::string> hosts) {
+  return {wait.id, Status::warn,
+          fmt::format("{} could not be judged: {}; {}", what, wait.summary, wait.fix),
+          std::move(hosts), Scope::shared};
+}
 
 // The pairs of one round, as they are chosen.
 class Pairing::Round {
@@ -73,7 +94,7 @@ void Pairing::add(const std::vector<PairResult>& results) {
   if (!bests.empty()) usual_ = bests[bests.size() * 3 / 4];
   sound_.clear();
   for (PairResult& result : results_) {
-    result.slow = !result.bandwidth_gbs || *result.bandwidth_gbs < (1 - rules_.tolerance) * *usual_;
+    result.slow = !result.bandwidth_gbs || *result.bandwidth_gbs < rules_.least_of(*usual_);
     if (!result.slow) sound_.insert({result.sender, result.receiver});
   }
 }
@@ -91,10 +112,24 @@ Pairing::Tests Pairing::tests_between(const std::string& host, const std::string
   return tests;
 }
 
+std::optional<workloads::Cause> Pairing::wait_in(const PairResult& test) const {
+  return wait_behind(test.cpu_wait, test.bandwidth_gbs.value_or(0),
+                     rules_.least_of(usual_.value_or(0)));
+}
+
+std::vector<workloads::Cause> Pairing::waits_in(const Tests& tests) const {
+  std::vector<workloads::Cause> waits;
+  for (const PairResult* test : tests) {
+    if (const auto wait = wait_in(*test)) waits.push_back(*wait);
+  }
+  return waits;
+}
+
 std::set<std::string> Pairing::sound_partners(const std::string& host) const {
   std::set<std::string> partners;
   for (const PairResult* test : tests_of(host)) {
-    if (sound_.contains(partner_in(*test, host))) partners.insert(partner_in(*test, host));
+    if (sound_.contains(partner_in(*test, host)) && !wait_in(*test))
+      partners.insert(partner_in(*test, host));
   }
   return partners;
 }
@@ -127,6 +162,7 @@ void Pairing::find_partner(std::size_t place, Round& round) const {
   const bool any_will_do = all_pairs || (sound_.empty() && tests_of(host).size() < kWitnesses);
   if (!round.is_free(host) || !(all_pairs || is_open(host)) || (sound_.empty() && !any_will_do))
     return;
+  if (waits_in(tests_of(host)).size() >= kMostSpoiledTests) return;
   const auto fits = [&](const std::string& other) {
     return (any_will_do || sound_.contains(other)) && tests_between(host, other).empty();
   };
@@ -199,7 +235,11 @@ PairsRecord Pairing::conclusion() const {
     if (sound) std::erase_if(tests, std::not_fn(is_unexplained));
     if (tests.empty()) continue;
     Outlier found = describe(host, tests);
-    const auto& cause = tests.back()->cause;
+    const bool is_in_doubt = sound || is_open(host);
+    const std::vector<workloads::Cause> waits = waits_in(tests);
+    const bool has_waited =
+        is_in_doubt && !waits.empty() && std::ranges::count(tests, true, &PairResult::wrong) == 0;
+    const auto cause = has_waited ? std::optional(waits.back()) : tests.back()->cause;
     const bool is_setting = cause && cause->action == Action::configure;
     if (cause) {
       found.cause = cause->summary;
@@ -220,8 +260,7 @@ PairsRecord Pairing::conclusion() const {
     } else {
       found.fix = "Test it again, among more hosts.";
     }
-    (sound || is_open(host) || is_setting ? record.suspects : record.outliers)
-        .push_back(std::move(found));
+    (is_in_doubt || is_setting ? record.suspects : record.outliers).push_back(std::move(found));
   }
   return record;
 }

@@ -7,8 +7,8 @@
 #include "documents/fleet.h"
 
 // Which pairs of hosts to test next, and what the tests so far show. A host is sound once it has
-// been in a fast pair, and at fault once it has been slow with two sound partners. Switches are
-// searched in the same way, with their names in place of hosts'.
+// been in a fast pair, and at fault once it has been slow with two sound partners, and not for want
+// of a CPU. Switches are searched in the same way, with their names in place of hosts'.
 namespace warpt::fleet {
 
 struct Pair {
@@ -22,7 +22,18 @@ struct PairingRules {
   int least_rounds = 1;
   // Each host's switch. Partners come from a host's own, so that it is not blamed for an uplink.
   Map<std::string> switches;
+
+  // The slowest that a pair may be.
+  double least_of(double usual) const { return (1 - tolerance) * usual; }
 };
+
+// A wait for a CPU, if such waits can account for most of those pairs being slower than `due_gbs`.
+std::optional<workloads::Cause> wait_behind_most(const std::vector<PairResult>& pairs,
+                                                 double due_gbs);
+
+// In place of a finding against `what`, such as "rail eth1", that the wait leaves in doubt.
+SharedFinding left_in_doubt(const std::string& what, const workloads::Cause& wait,
+                            std::vector<std::string> hosts);
 
 class Pairing {
  public:
@@ -48,6 +59,8 @@ class Pairing {
   void find_partner(std::size_t place, Round& round) const;
   Tests tests_of(const std::string& host) const;
   Tests tests_between(const std::string& host, const std::string& other) const;
+  std::optional<workloads::Cause> wait_in(const PairResult& test) const;
+  std::vector<workloads::Cause> waits_in(const Tests& tests) const;
   std::set<std::string> sound_partners(const std::string& host) const;
   bool is_open(const std::string& host) const;
   bool is_slow_path(const PairResult& result) const;

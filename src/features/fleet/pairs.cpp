@@ -14,17 +14,18 @@ namespace {
 constexpr double kPairTolerancePercent = 25;
 
 // With RDMA beside TCP, it is RDMA that was asked about.
-Reading<double> slowest_rate(const SuiteReport& suite, bool rdma) {
-  std::optional<double> slowest;
+Reading<const RunReport*> slowest_run(const SuiteReport& suite, bool rdma) {
+  const RunReport* slowest = nullptr;
   for (const RunReport& run : suite.runs) {
     if (run.status == Status::fail) {
       return Absence{Reason::failed, printable(run.name + ": " + run.summary)};
     }
     const double rate = run.results.bandwidth_gbs.value_or(0);
     if (run.results.headline != workloads::Headline::bandwidth_gbs || rate <= 0) continue;
-    if (run.name.starts_with("rdma") == rdma) slowest = std::min(rate, slowest.value_or(rate));
+    if (run.name.starts_with("rdma") != rdma) continue;
+    if (!slowest || rate < *slowest->results.bandwidth_gbs) slowest = &run;
   }
-  if (slowest) return *slowest;
+  if (slowest) return slowest;
   return Absence{Reason::failed, rdma ? "RDMA was not measured" : "no rate was measured"};
 }
 
@@ -48,10 +49,13 @@ PairsRecord run_pairs(const PairOptions& pair_options, const RunOptions& options
     const Gathered met = tournament.gather({.listener = {pair.receiver, joined(listen, shared)},
                                             .others = {{pair.sender, joined(send, all)}}});
     if (!met.absentees.empty()) return {.absentee = met.absentees.front()};
-    const auto rate_in = [rdma](const SuiteReport& suite) { return slowest_rate(suite, rdma); };
+    const auto slowest =
+        met.suite.then([rdma](const SuiteReport& suite) { return slowest_run(suite, rdma); });
     return {PairResult{.sender = pair.sender,
                        .receiver = pair.receiver,
-                       .bandwidth_gbs = met.suite.then(rate_in)}};
+                       .bandwidth_gbs = slowest.then(
+                           [](const RunReport* run) { return run->results.bandwidth_gbs; }),
+                       .cpu_wait = slowest ? (*slowest)->conditions.cpu_wait : std::nullopt}};
   };
   const double percent = pair_options.tournament.tolerance_percent.value_or(kPairTolerancePercent);
   const PairsRecord found = tournament.search({.tolerance = percent / 100}, meet);

@@ -7,6 +7,7 @@
 #include "core/statistics.h"
 #include "core/text.h"
 #include "core/units.h"
+#include "run/cpu_wait.h"
 #include "sys/interrupt.h"
 
 namespace warpt::fleet {
@@ -15,7 +16,7 @@ namespace {
 using HostsBySwitch = Map<std::vector<std::string>>;
 
 bool is_slow(const UplinkSearch& search, double rate) {
-  return rate < (1 - search.rules.tolerance) * search.usual_gbs;
+  return rate < search.rules.least_of(search.usual_gbs);
 }
 
 std::vector<PairResult> cross(const UplinkSearch& search, const HostsBySwitch& hosts,
@@ -28,9 +29,12 @@ std::vector<PairResult> cross(const UplinkSearch& search, const HostsBySwitch& h
     }
   }
   Map<std::vector<double>> rates;
+  Map<std::optional<workloads::CpuWait>> waits;
   for (PairResult& result : search.play(pairs)) {
     const double rate = result.bandwidth_gbs.value_or(0);
-    rates[search.rules.switches.at(result.sender)].push_back(rate);
+    const std::string& from = search.rules.switches.at(result.sender);
+    rates[from].push_back(rate);
+    waits[from] = longer_of(waits[from], result.cpu_wait);
     result.across = true;
     result.slow = is_slow(search, rate);
     tested.push_back(std::move(result));
@@ -42,7 +46,8 @@ std::vector<PairResult> cross(const UplinkSearch& search, const HostsBySwitch& h
     results.push_back({.sender = two.sender,
                        .receiver = two.receiver,
                        .bandwidth_gbs = rate > 0 ? Reading<double>(rate)
-                                                 : Absence{Reason::failed, "no data got through"}});
+                                                 : Absence{Reason::failed, "no data got through"},
+                       .cpu_wait = waits[two.sender]});
   }
   return results;
 }
@@ -88,10 +93,23 @@ std::vector<SharedFinding> find_slow_uplinks(const UplinkSearch& search,
     return findings;
   }
   for (const Outlier& slow : found.suspects) {
+    std::vector<PairResult> paths = found.pairs;
+    std::erase_if(paths, [&slow](const PairResult& path) {
+      return !path.slow || (path.sender != slow.host && path.receiver != slow.host);
+    });
+    if (const auto wait =
+            wait_behind_most(paths, search.rules.least_of(*found.usual_bandwidth_gbs))) {
+      findings.push_back(
+          left_in_doubt("the uplink of switch " + slow.host, *wait, hosts[slow.host]));
+      continue;
+    }
     add(Status::warn, fmt::format("a path from switch {}: {}", slow.host, slow.summary),
         hosts[slow.host]);
   }
-  if (is_slow(search, *found.usual_bandwidth_gbs)) {
+  if (!is_slow(search, *found.usual_bandwidth_gbs)) return findings;
+  if (const auto wait = wait_behind_most(found.pairs, search.rules.least_of(search.usual_gbs))) {
+    findings.push_back(left_in_doubt("the uplinks between " + between, *wait, search.hosts));
+  } else {
     add(Status::warn,
         fmt::format(
             "the uplinks between {} carry {} GB/s for each host, against {} within a switch; "

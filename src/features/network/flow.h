@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "features/network/protocol.h"
+#include "run/cpu_wait.h"
 
 namespace warpt::network {
 
@@ -20,6 +21,8 @@ class Flow {
   ~Flow() { stop(); }
 
   Tally tally() const;
+  // Only until it stops, when its threads end.
+  workloads::CpuWait cpu_wait() { return waits_.so_far(); }
   void stop();
   // For `ask`, once it has stopped: the seconds that each took.
   const std::vector<double>& round_trips() const { return round_trips_; }
@@ -42,6 +45,7 @@ class Flow {
   bool went_through(Stream& stream, ssize_t count);
   void verify(Stream& stream, const char* data, std::size_t size);
 
+  CpuWaitWatch waits_;
   const double started_at_;
   sys::Descriptor pattern_file_;
   std::list<Stream> streams_;

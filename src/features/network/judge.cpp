@@ -107,6 +107,7 @@ void judge_throughput(RunReport& run, double gbps) {
   run.results.bandwidth_gbs = gbps / 8;
   const Reading<workloads::Limit> link = slower_link(*run.network);
   set_limit(run, link, marks_for(run, link ? 8 * link->value : 0), kOfALink);
+  allow_for_cpu_wait(run);
   if (run.results.percent_of_peak.value_or(100) < kWarnBelowPercent) add_causes(run);
   judge(run, kOfALink);
 }

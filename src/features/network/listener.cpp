@@ -10,6 +10,7 @@
 #include "features/network/flow.h"
 #include "features/network/network.h"
 #include "features/network/perftest.h"
+#include "run/cpu_wait.h"
 #include "sys/clock.h"
 #include "sys/identity.h"
 #include "sys/interrupt.h"
@@ -28,7 +29,10 @@ class PerftestServer {
  public:
   PerftestServer(const RdmaOrder& order, const RdmaEnd& own, const sys::Endpoint& meeting)
       : result_(std::async(std::launch::async, [this, order, own, meeting] {
-          return run_perftest_server(order, own, meeting, [this] { return cancelled_.load(); });
+          return run_perftest_server(order, own, meeting, [this] {
+            waits_.look();
+            return cancelled_.load();
+          });
         })) {}
   ~PerftestServer() { cancelled_ = true; }
 
@@ -43,7 +47,10 @@ class PerftestServer {
     return result ? std::nullopt : std::optional(result.absence().detail);
   }
 
+  workloads::CpuWait cpu_wait() { return waits_.so_far(); }
+
  private:
+  CpuWaitWatch waits_;
   std::atomic<bool> cancelled_ = false;
   std::future<Reading<std::string>> result_;
 };
@@ -90,14 +97,17 @@ class Session {
     if (request.verb == Verb::stop_rdma) {
       const auto ended = std::move(perftest_);
       return {.failure = ended ? ended->failure() : std::nullopt,
-              .retransmissions = rdma_retransmissions(sys::Root(), rdma_port_)};
+              .retransmissions = rdma_retransmissions(sys::Root(), rdma_port_),
+              .cpu_wait = ended ? std::optional(ended->cpu_wait()) : std::nullopt};
     }
     if (request.verb == Verb::tally) {
       return flows_.contains(role) ? Answer{.tally = flows_.at(role).tally()}
                                    : Answer{"no such test is running"};
     }
+    const auto wait =
+        flows_.contains(role) ? std::optional(flows_.at(role).cpu_wait()) : std::nullopt;
     flows_.erase(role);
-    if (request.verb == Verb::stop) return {};
+    if (request.verb == Verb::stop) return {.cpu_wait = wait};
     if (role == Role::ask) return {"a listener does not time round trips"};
     flows_.try_emplace(role, role, std::exchange(arrived_, {}));
     return {};

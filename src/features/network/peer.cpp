@@ -128,13 +128,15 @@ Tallies Peer::tally(Role role) {
   return both;
 }
 
-std::vector<double> Peer::stop(Role role) {
+Stopped Peer::stop(Role role) {
   Flow& flow = running_.at(role).flow;
+  Stopped stopped{.cpu_wait = flow.cpu_wait()};
   flow.stop();
-  std::vector<double> round_trips = flow.round_trips();
+  stopped.round_trips = flow.round_trips();
   running_.erase(role);
-  if (!sys::interrupted()) ask({Verb::stop, opposite_of(role)});
-  return round_trips;
+  if (sys::interrupted()) return stopped;
+  stopped.cpu_wait = longer_of(stopped.cpu_wait, ask({Verb::stop, opposite_of(role)}).cpu_wait);
+  return stopped;
 }
 
 void add_costs(NetworkRun& run, const Tallies& from, const Tallies& to) {

@@ -13,6 +13,12 @@ struct Tallies {
   Tally sender, receiver;
 };
 
+// What is known of a set of streams once it has stopped.
+struct Stopped {
+  std::vector<double> round_trips;
+  std::optional<workloads::CpuWait> cpu_wait;
+};
+
 // A session with a listener, from the end that runs the tests. A set of streams is known by this
 // end's role in it. Its calls throw LinkError.
 class Peer {
@@ -31,8 +37,7 @@ class Peer {
   void start(Role role, int streams);
   // Throws if a stream has broken, or none has moved for a long time.
   Tallies tally(Role role);
-  // Returns the round trips, if it timed any.
-  std::vector<double> stop(Role role);
+  Stopped stop(Role role);
 
   Answer ask(const Request& request);
 

@@ -83,14 +83,18 @@ Reading<std::string> run_perftest_server(const RdmaOrder& order, const RdmaEnd& 
 }
 
 Reading<std::string> run_perftest_client(const RdmaOrder& order, const RdmaEnd& own,
-                                         const sys::Endpoint& meeting) {
+                                         const sys::Endpoint& meeting, CpuWaitWatch& waits) {
   std::vector<std::string> arguments = arguments_for(order, own, meeting);
   arguments.push_back(meeting.host);
+  const auto cancel = [&waits] {
+    waits.look();
+    return sys::interrupted();
+  };
   // The server gives no sign that it listens: it prints "Waiting for client" before it does.
   for (const double give_up = sys::running_time() + kMeetingSeconds;;
        sys::sleep_for(kMeetAgainSeconds)) {
-    const auto result =
-        sys::run_program(arguments, {.deadline_seconds = order.seconds + kSetUpSeconds});
+    const auto result = sys::run_program(
+        arguments, {.deadline_seconds = order.seconds + kSetUpSeconds, .cancel = cancel});
     const bool too_early = result && contains(result->errors, "Couldn't connect to");
     if (!too_early || sys::running_time() > give_up || sys::interrupted())
       return output_of(program_for(order), result);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "features/network/protocol.h"
+#include "run/cpu_wait.h"
 #include "sys/tcp.h"
 
 // Drives ib_write_bw and ib_write_lat, of https://github.com/linux-rdma/perftest.
@@ -23,7 +24,7 @@ Reading<std::string> run_perftest_server(const RdmaOrder& order, const RdmaEnd& 
                                          const sys::Endpoint& meeting,
                                          const std::function<bool()>& cancel);
 Reading<std::string> run_perftest_client(const RdmaOrder& order, const RdmaEnd& own,
-                                         const sys::Endpoint& meeting);
+                                         const sys::Endpoint& meeting, CpuWaitWatch& waits);
 
 // Whether those words of a failure say that this perftest, adapter or GPU cannot do the test.
 bool lacks_support(const RdmaOrder& order, const RdmaEnd& own, std::string_view failure);

@@ -8,6 +8,7 @@
 #include "documents/network_run.h"
 #include "format/format.h"
 #include "sys/descriptor.h"
+#include "workloads/device.h"
 
 // What the two ends say to each other. Every connection opens with a greeting, which gets an
 // Answer. On the control connection each Request, a line of JSON, then gets one too.
@@ -96,6 +97,7 @@ struct Answer {
   WARPT_FIELD(std::optional<int>, tcp_port, "", "To start_rdma: where perftest listens");
   WARPT_FIELD(std::optional<std::string>, failure, "", "To stop_rdma: how perftest failed");
   WARPT_FIELD(std::optional<std::uint64_t>, retransmissions, "", "To both: the port's, in all");
+  WARPT_FIELD(std::optional<workloads::CpuWait>, cpu_wait, "", "To stop and stop_rdma");
 };
 
 // Lines over a socket. Each call may throw LinkError.

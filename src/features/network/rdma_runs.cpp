@@ -49,21 +49,24 @@ NetworkEnd on_port(NetworkEnd end, const RdmaEnd& port) {
   return end;
 }
 
-// What perftest printed. Also sets how often the writing port sent again.
+// What perftest printed. Also sets how often the writing port sent again, and the wait for a CPU.
 Reading<std::string> ask_perftest(Peer& peer, const RdmaOrder& order, const RdmaEnd& ours,
-                                  NetworkRun& path) {
+                                  RunReport& run) {
   const sys::Root root;
   try {
     const Answer started = peer.ask({.verb = Verb::start_rdma, .rdma = order});
     const auto before =
         order.reversed ? started.retransmissions : rdma_retransmissions(root, ours.name);
-    Reading<std::string> output =
-        run_perftest_client(order, ours, {peer.endpoint().host, started.tcp_port.value_or(0)});
+    CpuWaitWatch waits;
+    Reading<std::string> output = run_perftest_client(
+        order, ours, {peer.endpoint().host, started.tcp_port.value_or(0)}, waits);
+    run.conditions.cpu_wait = waits.so_far();
     if (sys::interrupted()) return output;
     const Answer stopped = peer.ask({Verb::stop_rdma});
+    run.conditions.cpu_wait = longer_of(run.conditions.cpu_wait, stopped.cpu_wait);
     const auto after =
         order.reversed ? stopped.retransmissions : rdma_retransmissions(root, ours.name);
-    if (before && after && *after >= *before) path.retransmissions = *after - *before;
+    if (before && after && *after >= *before) run.network->retransmissions = *after - *before;
     if (output || !stopped.failure) return output;
     return Absence{Reason::failed,
                    output.absence().detail + ". At the listener, " + *stopped.failure};
@@ -123,7 +126,7 @@ bool run_one(Peer& peer, const RdmaEnd& ours, const RdmaEnd& theirs, const RdmaO
              SuiteReport& suite) {
   if (sys::interrupted()) return false;
   RunReport run = blank_rdma_run(peer, ours, theirs, order);
-  const Reading<std::string> output = ask_perftest(peer, order, ours, *run.network);
+  const Reading<std::string> output = ask_perftest(peer, order, ours, run);
   const auto failure = output ? add_figure(order, *output, run) : output.absence().detail;
   run.interrupted = sys::interrupted();
   if (failure && !run.interrupted) {

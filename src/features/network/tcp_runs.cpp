@@ -93,7 +93,9 @@ RunReport run_tcp(Peer& peer, Role role, int streams, double seconds, const Prog
       follow(
           peer, role, seconds, [&](double done) { progress.report(done, run.name); }, traffic);
     } while (sys::paused_seconds() != paused_seconds && traffic.last.receiver.wrong_blocks == 0);
-    traffic.round_trips = peer.stop(role);
+    Stopped stopped = peer.stop(role);
+    traffic.round_trips = std::move(stopped.round_trips);
+    run.conditions.cpu_wait = stopped.cpu_wait;
   } catch (const LinkError& error) {
     // The listener cannot tell a pause at this end from a broken link.
     if (sys::paused_seconds() != paused_seconds) {

@@ -31,8 +31,17 @@ struct Fabric {
         if (crosses && slow.contains(switches.at(host)))
           rate = std::min(rate, slow.at(switches.at(host)));
       }
-      results.push_back(
-          {sender, receiver, rounds, rate * std::normal_distribution(1.0, 0.03)(chance)});
+      workloads::CpuWait wait{sender, 0.0};
+      for (const std::string& host : {sender, receiver}) {
+        if (!waiting.contains(host) || rounds > last_round_of_waiting) continue;
+        rate *= 1 - waiting.at(host) / 100;
+        if (waiting.at(host) > *wait.percent) wait = {host, waiting.at(host)};
+      }
+      results.push_back({.sender = sender,
+                         .receiver = receiver,
+                         .round = rounds,
+                         .bandwidth_gbs = rate * std::normal_distribution(1.0, 0.03)(chance),
+                         .cpu_wait = wait});
     }
     return results;
   }
@@ -60,6 +69,9 @@ struct Fabric {
   Map<std::string> switches;
   // Of hosts and of switches.
   Map<double> slow;
+  // The percentage of the time that a host waits for a CPU.
+  Map<double> waiting;
+  int last_round_of_waiting = 1000;
   // Of every pair in the first round.
   double first_rate = 1;
   std::mt19937 chance;
@@ -115,6 +127,47 @@ TEST(FabricSearch, OneBadRoundIsNotHeldAgainstTheUplinks) {
       fabric.first_rate = rate;
       EXPECT_TRUE(fabric.slow_uplinks().empty()) << switches << " switches at " << rate;
     }
+  }
+}
+
+TEST(FabricSearch, AHostThatIsShortOfCpuTimeIsInDoubtAndNotAtFault) {
+  Fabric fabric(64, 32, 1);
+  fabric.waiting["n7"] = 50;
+  const PairsRecord found = fabric.search(true);
+  EXPECT_TRUE(found.outliers.empty());
+  ASSERT_EQ(found.suspects.size(), 1U);
+  EXPECT_EQ(found.suspects[0].host, "n7");
+  EXPECT_EQ(found.suspects[0].cause, "n7 waited for a CPU 50% of the time");
+  EXPECT_LE(fabric.rounds, 3);
+}
+
+TEST(FabricSearch, AWaitForACpuDoesNotHideASlowLink) {
+  // It is too short to account for the rate, or it passes, or it is a partner's.
+  Fabric brief(16, 8, 1), passing(16, 8, 1), partners(16, 8, 1);
+  brief.waiting["n7"] = 15;
+  passing.waiting["n7"] = partners.waiting["n8"] = 80;
+  passing.last_round_of_waiting = 2;
+  for (Fabric* fabric : {&brief, &passing, &partners}) {
+    fabric->slow["n7"] = 0.4;
+    const PairsRecord found = fabric->search(true);
+    ASSERT_EQ(found.outliers.size(), 1U);
+    EXPECT_EQ(found.outliers[0].host, "n7");
+    EXPECT_TRUE(found.outliers[0].cause.starts_with("its adapter")) << found.outliers[0].cause;
+  }
+}
+
+TEST(FabricSearch, NoUplinkIsBlamedOrClearedWhileItsHostsAreShortOfCpuTime) {
+  for (const auto& [size, starved] : {std::pair{16, "n[1-16]"}, {40, "n[1-40]"}, {40, "n[9-16]"}}) {
+    Fabric fabric(size, 8, 1);
+    for (const std::string& host : expand_hosts(starved)) fabric.waiting[host] = 40;
+    const std::vector<SharedFinding> findings = fabric.slow_uplinks();
+    ASSERT_EQ(findings.size(), 1U);
+    EXPECT_EQ(findings[0].id, "cpu.wait");
+    EXPECT_EQ(findings[0].status, Status::warn);
+    EXPECT_EQ(compress_hosts(findings[0].hosts), starved);
+
+    fabric.slow["s1"] = 0.1;
+    EXPECT_EQ(fabric.slow_uplinks().at(0).id, "network.uplink");
   }
 }
 

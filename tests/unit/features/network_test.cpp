@@ -13,8 +13,9 @@ NetworkRun path_of(double link_gbps) {
   return {end, end, 4};
 }
 
-RunReport judged(const NetworkRun& path, double gbps) {
+RunReport judged(const NetworkRun& path, double gbps, double wait_percent = 0) {
   RunReport run = blank_run(Transport::tcp, "send", path);
+  run.conditions.cpu_wait = {"node", wait_percent};
   run.results.verified = true;
   run.duration_secs = 4;
   judge_throughput(run, gbps);
@@ -37,6 +38,18 @@ TEST(NetworkVerdict, DoesNotBlameTheLinkForWhatElseLimitsTcp) {
   paths[3].busiest_stream_cpu_percent = 99.0;
   paths[4].peer.rate_gbps = Absence{};
   for (const NetworkRun& path : paths) EXPECT_EQ(judged(path, 2).status, Status::info);
+}
+
+TEST(NetworkVerdict, AWaitForACpuExcusesOnlyWhatItCanAccountFor) {
+  const RunReport starved = judged(path_of(10), 4, 50);
+  EXPECT_EQ(starved.summary,
+            "40% of the link's rate, not judged: node waited for a CPU 50% of the time");
+  EXPECT_TRUE(judged(path_of(10), 4, 20).causes.empty());
+  EXPECT_TRUE(judged(path_of(10), 7, 9).causes.empty());
+  const RunReport fast = judged(path_of(10), 9.4, 50);
+  EXPECT_EQ(fast.status, Status::pass);
+  EXPECT_TRUE(fast.causes.empty());
+  EXPECT_EQ(verdict_of(evidence_of(SuiteReport{.runs = {starved, fast}})).status, Status::warn);
 }
 
 TEST(NetworkVerdict, StallsAreNotExcusedAsNoise) {
