@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.command import document, run, unsanitized
-from support.running import buffers, control_group, flip_bit, running, stuck_word, wait_for
+from support.running import buffers, control_group, flip_bit, running, stopped, stuck_word, wait_for
 
 MIB = 1 << 20
 SMALL = ("--memory", "32MiB", "--threads", 1)
@@ -71,17 +71,16 @@ def test_every_bit_flipped_at_any_moment_is_found_with_its_place():
         (start,) = wait_for(lambda: buffers(child, size))
         flips = {start + offset: chance.randrange(64) for offset in offsets}
         for address, bit in flips.items():
-            flip_bit(child, address, bit)
+            with stopped(child):
+                flip_bit(child, address, bit)
             time.sleep(chance.random() / 100)
         status, report = warpt.finish()
     assert (status, report["status"]) == (1, "fail")
     errors = {int(error["address"], 16): error for error in report["errors"]}
     assert errors.keys() == flips.keys()
     assert sum(device["wrong_results"] for device in report["devices"]) == len(flips)
-    # A pass that comes between the test's read and its write makes the whole word stale.
-    exact = [e for address, e in errors.items() if e["wrong_bits"] == [flips[address]]]
-    assert len(exact) > len(flips) / 2
-    for error in exact:
+    for address, error in errors.items():
+        assert error["wrong_bits"] == [flips[address]]
         assert int(error["expected"], 16) ^ int(error["actual"], 16) == 1 << error["wrong_bits"][0]
         assert error["address"] in error["summary"]
         if physical := error["location"]["physical_address"]:
@@ -92,8 +91,9 @@ def test_a_flood_of_wrong_words_is_counted_but_not_all_listed():
     with running("stress", "memory", "--duration", 1.5, *SMALL) as warpt:
         child = warpt.load("memory")
         (start,) = wait_for(lambda: buffers(child, 32 * MIB))
-        for word in range(500):
-            flip_bit(child, start + 4096 * word, 0)
+        with stopped(child):
+            for word in range(500):
+                flip_bit(child, start + 4096 * word, 0)
         _, report = warpt.finish()
     assert len(report["errors"]) == 100
     assert report["devices"][0]["wrong_results"] == 500

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import threading
 import time
@@ -118,6 +119,18 @@ def stuck_word(pid, address, value):
         done.set()
         writer.join()
         os.close(memory)
+
+
+@contextmanager
+def stopped(pid):
+    """Stops every thread. A running one may overwrite a word that it read just before a flip."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        threads = list(Path(f"/proc/{pid}/task").glob("*/status"))
+        wait_for(lambda: all("T (stopped)" in thread.read_text() for thread in threads))
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
 
 
 def flip_bit(pid, address, bit, word_bytes=8):
