@@ -11,18 +11,11 @@
 #include "probes/process_watch.h"
 #include "sys/clock.h"
 #include "sys/identity.h"
+#include "telemetry/cpu_time.h"
 
 namespace warpt {
-namespace {
 
 using workloads::CpuWait;
-
-// A host's own daemons and interrupts take less.
-constexpr double kNotableWaitPercent = 10;
-// The kernel counts stolen time in these.
-constexpr double kStealTickSeconds = 0.01;
-
-}  // namespace
 
 CpuWaitWatch::CpuWaitWatch(sys::Root root)
     : root_(std::move(root)),
@@ -62,8 +55,10 @@ double CpuWaitWatch::stolen_seconds() const {
   double most = 0;
   if (!times || !times_before_) return most;
   for (const auto& [cpu, before] : times_before_->by_cpu) {
-    if (times->by_cpu.contains(cpu))
-      most = std::max(most, times->by_cpu.at(cpu).steal - before.steal - kStealTickSeconds);
+    if (!times->by_cpu.contains(cpu)) continue;
+    // One tick may be rounding.
+    if (const auto spent = probes::time_between(before, times->by_cpu.at(cpu)))
+      most = std::max(most, spent->steal - telemetry::kCpuTickSeconds);
   }
   return most;
 }
@@ -100,10 +95,12 @@ std::optional<CpuWait> longer_of(const std::optional<CpuWait>& one,
 
 std::optional<workloads::Cause> wait_behind(const std::optional<CpuWait>& wait, double rate,
                                             double due) {
-  if (!wait || wait->percent.value_or(0) < kNotableWaitPercent) return std::nullopt;
+  if (!wait || !wait->percent) return std::nullopt;
   // Data moves only while both ends run, and the other may have waited as long.
   const double running = 1 - *wait->percent / 100;
   if (rate <= 0 || rate >= due || rate < running * running * due) return std::nullopt;
+  if (telemetry::judge_other_work(*wait->percent, wait->host).status == Status::pass)
+    return std::nullopt;
   return workloads::Cause{.id = kCpuWaitId,
                           .origin = workloads::Origin::sharing,
                           .summary = fmt::format("{} waited for a CPU {:.0f}% of the time",

@@ -7,7 +7,6 @@
 namespace warpt::telemetry {
 namespace {
 
-constexpr double kTickSeconds = 0.01;
 constexpr double kNotablePercent = 5;
 constexpr double kStealWarnPercent = 10, kNotableOtherWorkPercent = 10;
 // A quota can run out in a period and still lose only a moment of it.
@@ -18,7 +17,9 @@ Status status_of_loss(double percent, double warn_percent) {
   return percent > kNotablePercent ? Status::info : Status::pass;
 }
 
-double rounding_percent(double seconds) { return seconds > 0 ? 100 * kTickSeconds / seconds : 0; }
+double rounding_percent(double seconds) {
+  return seconds > 0 ? 100 * kCpuTickSeconds / seconds : 0;
+}
 
 }  // namespace
 

@@ -10,6 +10,8 @@
 // that needs mending. docs/checks.md states them for users.
 namespace warpt::telemetry {
 
+inline constexpr double kCpuTickSeconds = 0.01;
+
 // `whole` is what the share is of, such as "CPU time" or "CPU 3". The kernel counts in ticks, so
 // over few `seconds` a larger share is put down to rounding.
 Finding judge_steal(double percent, const std::string& whole = "CPU time",

@@ -126,8 +126,8 @@ def stopped(pid):
     """Stops every thread. A running one may overwrite a word that it read just before a flip."""
     os.kill(pid, signal.SIGSTOP)
     try:
-        threads = list(Path(f"/proc/{pid}/task").glob("*/status"))
-        wait_for(lambda: all("T (stopped)" in thread.read_text() for thread in threads))
+        threads = os.listdir(f"/proc/{pid}/task")
+        wait_for(lambda: all(state_of(thread) == "T" for thread in threads))
         yield
     finally:
         os.kill(pid, signal.SIGCONT)

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text.h"
 #include "probes/key_values.h"
+#include "probes/process_watch.h"
 #include "sys/os/process.h"
 
 namespace warpt::profile {
@@ -42,11 +44,11 @@ Reading<ThreadState> read_thread(const sys::Root& root, int pid, int thread) {
   return root.text(folder + "stat").map([&](std::string_view stat) {
     // The name before the last bracket may hold anything. The CPU is field 39, and 3 comes next.
     const double cpu = number_at(words(stat.substr(stat.rfind(')') + 1)), 39 - 3);
-    const std::string times = root.text(folder + "schedstat").value_or("");
+    const probes::ThreadTimes times = probes::read_thread_times(root, pid, thread).value_or({});
     const probes::KeyValues counts(root, folder + "sched");
     return ThreadState{{counts.count("se.nr_migrations").as<double>().value_or(0),
-                        counts.count("nr_switches").as<double>().value_or(0),
-                        1e-9 * number_at(words(times), 0), 1e-9 * number_at(words(times), 1)},
+                        counts.count("nr_switches").as<double>().value_or(0), times.running_seconds,
+                        times.queued_seconds},
                        static_cast<int>(cpu)};
   });
 }
@@ -71,11 +73,7 @@ std::vector<int> ProcessTree::look_at_threads(int pid, std::map<int, Scheduling>
     if (state->scheduling.running_seconds != living_[thread].running_seconds) {
       sample.cpus.push_back(state->cpu);
     }
-    const auto listed = root_.text(fmt::format("/proc/{}/task/{}/children", pid, thread));
-    if (!listed) continue;
-    for (const std::string_view child : words(*listed)) {
-      if (const auto id = to_integer(child)) children.push_back(static_cast<int>(*id));
-    }
+    std::ranges::copy(probes::read_children(root_, pid, thread), std::back_inserter(children));
   }
   return children;
 }
