@@ -31,8 +31,9 @@ std::map<int, double> CpuWaitWatch::queued_seconds() const {
     const int pid = pids.back();
     pids.pop_back();
     for (const int thread : root_.numbered(fmt::format("/proc/{}/task", pid), "")) {
-      if (const auto times = probes::read_thread_times(root_, pid, thread))
-        queued[thread] = times->queued_seconds;
+      const auto times = probes::read_thread_times(root_, pid, thread);
+      // A kernel that keeps no count gives zeros, even for the thread that asks.
+      if (times && times->turns > 0) queued[thread] = times->queued_seconds;
       std::ranges::copy(probes::read_children(root_, pid, thread), std::back_inserter(pids));
     }
   }
